@@ -1,0 +1,16 @@
+// Runs before every test file: an emptied environment, a throwaway home and seeded properties.
+import { mkdtempSync, realpathSync, rmSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import fc from "fast-check";
+import { afterAll } from "vitest";
+import { cleanEnvironment } from "./sandbox.js";
+
+const root = realpathSync(mkdtempSync(join(tmpdir(), "shj-")));
+const environment = cleanEnvironment(root);
+for (const name of Object.keys(process.env)) {
+  if (!/^(VITEST|SHIJIMI_LAB$|SHIJIMI_NO_SKIP$|NODE_ENV$)/.test(name)) delete process.env[name];
+}
+Object.assign(process.env, environment);
+fc.configureGlobal({ seed: 20270102 });
+afterAll(() => rmSync(root, { recursive: true, force: true, maxRetries: 5 }));
