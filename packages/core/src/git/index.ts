@@ -1,0 +1,28 @@
+/**
+ * Git for editors: one safe runner, repository facts and their watcher, diffs and checkpoints.
+ * @module @shijimi/core/git
+ */
+export { type ChangedFile, type ChangeSet, type FileDiff, revertEdits } from "./changes.js";
+export {
+  type EditPlan,
+  type FileContent,
+  type FileEdit,
+  type FileMode,
+  invertEdits,
+  planEdits,
+  readContent,
+  writeEdits,
+} from "./edits.js";
+export { type Abortable, Repository, type RepositoryOptions, workspaceRoot } from "./repository.js";
+export { type GitOptions, type GitResult, runGit } from "./run.js";
+export type { Hunk } from "./sequence-diff.js";
+export {
+  applyHunks,
+  type ChangedWords,
+  changedWords,
+  countLines,
+  diffText,
+  type TextDiff,
+  type WordRange,
+} from "./text-diff.js";
+export { workingChanges, type WorkingChangesOptions } from "./working-changes.js";
