@@ -1,8 +1,16 @@
 import { isUtf8 } from "node:buffer";
-import { type FileContent, type FileEdit, type FileMode, isBinary, MAX_TEXT_BYTES } from "./edits.js";
+import { errorCode } from "../conventions.js";
+import {
+  type FileContent,
+  type FileEdit,
+  type FileMode,
+  isBinary,
+  MAX_TEXT_BYTES,
+  readContent,
+} from "./edits.js";
 import type { Abortable } from "./repository.js";
 import type { Hunk } from "./sequence-diff.js";
-import { applyHunks, diffText, type TextDiff } from "./text-diff.js";
+import { applyHunks, countLines, diffText, type TextDiff } from "./text-diff.js";
 
 /** One row of a list of changes. Paths are relative to the root, with `/`. */
 export interface ChangedFile {
@@ -47,10 +55,44 @@ export function diffFile(
 ): FileDiff {
   const sides = [before, after].map((side) => side?.bytes ?? Buffer.alloc(0));
   if (sides.some(isBinary)) return { ...withoutLines(file, "binary"), before, after };
-  if (sides.some(({ length }) => length > MAX_TEXT_BYTES)) return { ...withoutLines(file, "large"), before, after };
+  if (sides.some(({ length }) => length > MAX_TEXT_BYTES))
+    return { ...withoutLines(file, "large"), before, after };
   const encoding = sides.every(isUtf8) ? "utf8" : "latin1";
   const [old = "", now = ""] = sides.map((bytes) => bytes.toString(encoding));
   return { file, kind: "text", before, after, text: diffText(old, now), encoding };
+}
+
+/** Compares the file on disk with the `base` state, which may depend on it. */
+export async function loadDiff(
+  root: string,
+  file: ChangedFile,
+  base: (now: FileContent | undefined) => Promise<FileContent | undefined>,
+): Promise<FileDiff> {
+  try {
+    const after = await readContent(root, file.path);
+    const before = await base(after);
+    // A rename that has been taken back is a plain file under its old name again.
+    const back = file.oldPath !== undefined && !after && (await readContent(root, file.oldPath));
+    if (back) return diffFile(describeChange({ path: file.oldPath }, before, back), before, back);
+    return diffFile(file, before, after);
+  } catch (error) {
+    const code = errorCode(error);
+    if (code === "file-too-large" || code === "output-too-large") return withoutLines(file, "large");
+    throw error;
+  }
+}
+
+/** The row for two states of a file. */
+export function describeChange(
+  { path, oldPath }: Pick<ChangedFile, "path" | "oldPath">,
+  before: FileContent | undefined,
+  after: FileContent | undefined,
+): ChangedFile {
+  const status = !before ? "added" : after ? "modified" : "deleted";
+  const renamed = oldPath !== undefined && before && after && { status: "renamed" as const, oldPath };
+  const file: ChangedFile = { path, status, added: 0, removed: 0, binary: false, ...renamed };
+  const { kind, text } = diffFile(file, before, after);
+  return { ...file, ...countLines(text), binary: kind !== "text" };
 }
 
 export function withoutLines(file: ChangedFile, kind: FileDiff["kind"]): FileDiff {
@@ -63,19 +105,33 @@ export function withoutLines(file: ChangedFile, kind: FileDiff["kind"]): FileDif
  */
 export function revertEdits(diff: FileDiff, hunks?: readonly Hunk[]): FileEdit[] {
   const { file, before, after, text } = diff;
-  const { path, oldPath } = file;
+  const { path } = file;
   if (!before && !after) return [];
   if (hunks?.length === 0) return [];
   if (hunks && before && after && (before.mode === "symlink") === (after.mode === "symlink")) {
     const reverted = new Set(hunks);
     const kept = text.hunks.filter((hunk) => !reverted.delete(hunk));
     if (reverted.size > 0) throw new RangeError(`Not hunks of ${path}: ${JSON.stringify([...reverted])}`);
-    return [{ path, from: after, to: { ...after, bytes: Buffer.from(applyHunks(text, kept), diff.encoding) } }];
+    return [
+      { path, from: after, to: { ...after, bytes: Buffer.from(applyHunks(text, kept), diff.encoding) } },
+    ];
   }
+  return revertFile(file, before, after);
+}
+
+export function revertFile(
+  { path, oldPath }: ChangedFile,
+  before: FileContent | undefined,
+  after: FileContent | undefined,
+): FileEdit[] {
   if (oldPath === undefined) return [{ path, from: after, to: before }];
   return [
     { path, from: after, to: undefined },
-    { path: oldPath, from: undefined, to: before && { ...before, permissions: after?.permissions } },
+    {
+      path: oldPath,
+      from: undefined,
+      to: before && { ...before, permissions: before.permissions ?? after?.permissions },
+    },
   ];
 }
 
@@ -107,7 +163,7 @@ export const RAW_DIFF_CONFIG = { "core.bigFileThreshold": String(MAX_TEXT_BYTES)
 export function parseRawDiff(fields: readonly string[]): RawChange[] {
   const changes = new Map<string, RawChange>();
   const blob = (mode = "", id = ""): Blob | undefined => MODES[mode] && { mode: MODES[mode], id };
-  for (let index = 0; index < fields.length; ) {
+  for (let index = 0; index < fields.length;) {
     const field = fields[index++]!;
     if (field.startsWith(":")) {
       const [oldMode, newMode, oldId, newId, letter] = field.slice(1).split(" ");
@@ -115,7 +171,11 @@ export function parseRawDiff(fields: readonly string[]): RawChange[] {
       const renamed = letter?.startsWith("R") && { status: "renamed" as const, oldPath: fields[index++]! };
       const path = fields[index++]!;
       const status = !before ? "added" : after ? "modified" : "deleted";
-      changes.set(path, { file: { path, status, added: 0, removed: 0, binary: false, ...renamed }, before, after });
+      changes.set(path, {
+        file: { path, status, added: 0, removed: 0, binary: false, ...renamed },
+        before,
+        after,
+      });
     } else {
       const [, added, removed, name] = /^(\S+)\t(\S+)\t([^]*)$/.exec(field) ?? [];
       // A rename has no name here: the old and new ones follow.

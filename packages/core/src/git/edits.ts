@@ -57,7 +57,8 @@ export function statIfAny(path: string): Promise<Stats | undefined> {
 /** The folders that lead to a relative path, outermost first. */
 export function ancestors(path: string): string[] {
   const folders: string[] = [];
-  for (let end = path.indexOf("/"); end > 0; end = path.indexOf("/", end + 1)) folders.push(path.slice(0, end));
+  for (let end = path.indexOf("/"); end > 0; end = path.indexOf("/", end + 1))
+    folders.push(path.slice(0, end));
   return folders;
 }
 

@@ -4,6 +4,14 @@
  */
 export { type ChangedFile, type ChangeSet, type FileDiff, revertEdits } from "./changes.js";
 export {
+  type Checkpoint,
+  CheckpointStore,
+  type CheckpointStoreOptions,
+  type Recording,
+  type UndoOptions,
+  type UndoResult,
+} from "./checkpoints/store.js";
+export {
   type EditPlan,
   type FileContent,
   type FileEdit,

@@ -37,12 +37,17 @@ export class Repository {
     const flags = ["--show-toplevel", "--git-dir", "--git-common-dir"];
     const { exitCode, stderr, text } = await ask(...flags);
     if (/not a git repository|must be run in a work tree|cannot use bare repository/.test(stderr))
-      throw new ShijimiError("not-a-repository", `${cwd} is not in a git repository. \`git init\` makes one.`);
+      throw new ShijimiError(
+        "not-a-repository",
+        `${cwd} is not in a git repository. \`git init\` makes one.`,
+      );
     if (exitCode !== 0) throw new ShijimiError("git-failed", `git cannot read ${cwd}: ${stderr.trim()}`);
-    if (text.startsWith("--")) throw new ShijimiError("git-missing", "This git is too old. Install 2.31 or later.");
+    if (text.startsWith("--"))
+      throw new ShijimiError("git-missing", "This git is too old. Install 2.31 or later.");
     let paths = text.split("\n");
     // Only a newline in a folder's name makes the one answer ambiguous.
-    if (paths.length > flags.length) paths = await Promise.all(flags.map(async (flag) => (await ask(flag)).text));
+    if (paths.length > flags.length)
+      paths = await Promise.all(flags.map(async (flag) => (await ask(flag)).text));
     const [root, gitDir, commonDir] = paths.map((path) => resolve(path)) as [string, string, string];
     return new Repository(root, gitDir, commonDir);
   }

@@ -82,7 +82,7 @@ function anchors(left: readonly string[], right: readonly string[]): [number, nu
     const y = inRight.get(item) ?? -1;
     if (x < 0 || y < 0) continue;
     let low = 0;
-    for (let high = piles.length; low < high; ) {
+    for (let high = piles.length; low < high;) {
       const middle = (low + high) >> 1;
       if (piles[middle]!.pair[1] < y) low = middle + 1;
       else high = middle;

@@ -1,18 +1,18 @@
 import { copyFile, mkdtemp, rm, utimes } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
-import { errorCode, ShijimiError } from "../conventions.js";
+import { ShijimiError } from "../conventions.js";
 import {
   type ChangeSet,
-  diffFile,
   type FileDiff,
+  loadDiff,
   parseRawDiff,
   RAW_DIFF,
   RAW_DIFF_CONFIG,
   type RawChange,
   withoutLines,
 } from "./changes.js";
-import { type FileContent, isBinary, MAX_FILE_BYTES, readContent, statIfAny } from "./edits.js";
+import { type FileContent, isBinary, MAX_FILE_BYTES, statIfAny } from "./edits.js";
 import type { Abortable, Repository } from "./repository.js";
 import { type GitOptions, nulTerminated, runGit } from "./run.js";
 import { diffText } from "./text-diff.js";
@@ -94,9 +94,8 @@ async function loadChange(repository: Repository, change: RawChange, access: Acc
     const line = (id?: string | false): string => (id ? `Submodule at ${id}\n` : "");
     return { ...withoutLines(file, "submodule"), text: diffText(line(blob?.id), line(now)) };
   }
-  try {
-    const after = await readContent(repository.root, file.path);
-    if (!blob) return diffFile(file, undefined, after);
+  return loadDiff(repository.root, file, async (after) => {
+    if (!blob || blob.mode === "submodule") return undefined;
     const path = `--path=${file.oldPath ?? file.path}`;
     const read = blob.mode === "symlink" ? ["blob"] : ["--filters", path];
     const options = { ...access, revisions: [blob.id], maxBytes: MAX_FILE_BYTES };
@@ -105,15 +104,14 @@ async function loadChange(repository: Repository, change: RawChange, access: Acc
     // Where git converts line endings, the file on disk need not have those that a checkout would give it.
     const converted = after && withEndingsOf(after, bytes);
     if (converted) {
-      const { text } = await repository.run(["hash-object", "--stdin", path], { ...access, input: converted });
+      const { text } = await repository.run(["hash-object", "--stdin", path], {
+        ...access,
+        input: converted,
+      });
       if (text === blob.id) bytes = converted;
     }
-    return diffFile(file, { mode: modeAtBase(blob.mode, change, after), bytes }, after);
-  } catch (error) {
-    if (errorCode(error) === "file-too-large" || errorCode(error) === "output-too-large")
-      return withoutLines(file, "large");
-    throw error;
-  }
+    return { mode: modeAtBase(blob.mode, change, after), bytes };
+  });
 }
 
 /** With `core.fileMode` off, git's idea of a mode is not the disk's, and then the disk's has not changed. */

@@ -1,0 +1,219 @@
+import { accessSync, constants, lstatSync, type Stats } from "node:fs";
+import { readFile } from "node:fs/promises";
+import { basename, join, relative, sep } from "node:path";
+import { ShijimiError } from "../../conventions.js";
+import { ancestors, MAX_FILE_BYTES } from "../edits.js";
+import type { Abortable } from "../repository.js";
+import { nulTerminated } from "../run.js";
+import type { Cache } from "./cache.js";
+
+/** What one snapshot will copy of files that git does not have. With no repository, that is all of them. */
+const MAX_NEW_FILES = 20_000;
+const MAX_NEW_BYTES = 256 * 2 ** 20;
+/** How many oversized folders are left out before the workspace as a whole counts as too large. */
+const MAX_LEFT_OUT = 32;
+/** How deep repositories inside repositories are followed. */
+const MAX_NESTING = 4;
+/** Ignored files such as `.env` are not saved, but a change to one is reported. More than this are build output. */
+const MAX_WATCHED_IGNORED = 1000;
+/** A generous guess at the trees that one snapshot adds to the cache. */
+const OVERHEAD_BYTES = 256 * 1024;
+
+/** The working tree at one moment. */
+export interface Snapshot {
+  /** A commit in the cache. */
+  readonly commit: string;
+  /** The ignored files, and folders ending in `/`. */
+  readonly ignored: ReadonlySet<string>;
+  /** Files and folders left out for their size, or because they cannot be read. */
+  readonly skipped: ReadonlySet<string>;
+  /** The size and time of files that were left out, to tell whether they change. */
+  readonly stamps: ReadonlyMap<string, string>;
+  /** The permissions of files that others may not read, so that they come back that way. */
+  readonly permissions: ReadonlyMap<string, number>;
+  /** Whether a `.gitignore` differs from the previous snapshot's. */
+  readonly ignoresChanged: boolean;
+}
+
+interface Status {
+  head: string | undefined;
+  /** Whether the index differs from `head`. */
+  staged: boolean;
+  readonly modified: string[];
+  readonly deleted: string[];
+  readonly untracked: string[];
+  readonly ignored: string[];
+}
+
+interface SnapshotOptions extends Abortable {
+  /** What this left out stays out: it is not known what those files held. */
+  readonly earlier?: Snapshot;
+  /** Files that the user tracks although they are ignored. */
+  readonly forced?: ReadonlySet<string>;
+}
+
+function stat(root: string, path: string): Stats | undefined {
+  try {
+    return lstatSync(join(root, path));
+  } catch {
+    return undefined;
+  }
+}
+
+export function stamp(root: string, path: string): string {
+  const stats = stat(root, path);
+  return `${stats?.size} ${stats?.mtimeMs}`;
+}
+
+function canCopy(root: string, path: string, stats: Stats): boolean {
+  try {
+    if (!stats.isSymbolicLink()) accessSync(join(root, path), constants.R_OK);
+    return stats.size <= MAX_FILE_BYTES;
+  } catch {
+    return false;
+  }
+}
+
+function isWithin(path: string, places: ReadonlySet<string>): boolean {
+  return places.has(path) || ancestors(path).some((folder) => places.has(`${folder}/`));
+}
+
+/** Brings the cache's index up to the working tree, reading only the files that changed. */
+export async function takeSnapshot(
+  cache: Cache,
+  { earlier, forced, signal }: SnapshotOptions,
+): Promise<Snapshot> {
+  const { root, repository, directory } = cache.place;
+  const own = `${relative(root, directory).replaceAll(sep, "/")}/`;
+  const ignored = new Set([own, ...(earlier?.ignored ?? [])]);
+  const skipped = new Set(earlier?.skipped);
+  const wanted = (path: string): boolean => !isWithin(path, ignored) && !isWithin(path, skipped);
+  await cache.copyIgnores();
+
+  let status = await readStatus(cache, signal);
+  for (let depth = 0; depth < MAX_NESTING; depth++) {
+    const nested = status.untracked.filter((path) => path.endsWith("/") && wanted(path));
+    if (nested.length === 0) break;
+    // Git does not look into another repository, unless its own index names a file there.
+    const { text: id } = await cache.run(["hash-object", "-w", "--stdin"], { signal });
+    await cache.setEntries(
+      nested.map((folder) => `100644 ${id}\t${folder}.shijimi-placeholder`),
+      { signal },
+    );
+    status = await readStatus(cache, signal);
+  }
+
+  const added = [...status.untracked.filter(wanted), ...(forced ?? [])];
+  const modified = status.modified.filter((path) => !isWithin(path, skipped));
+  const deleted = status.deleted.filter((path) => !skipped.has(path));
+  const leaveOut = (paths: string[], limit: number, weigh: (path: string) => number): string[] => {
+    for (let count = 0; paths.reduce((sum, path) => sum + weigh(path), 0) > limit; count++) {
+      if ((!repository && !earlier) || count === MAX_LEFT_OUT) throw tooLarge(root);
+      skipped.add(heaviest(paths, weigh));
+      paths = paths.filter((path) => !isWithin(path, skipped));
+    }
+    return paths;
+  };
+  const permissions = new Map(earlier?.permissions ?? (await readPermissions(cache)));
+  const sizes = new Map<string, number>();
+  const inspect = (path: string): boolean => {
+    const stats = stat(root, path);
+    if (path.endsWith("/")) skipped.add(path);
+    // A name that is not UTF-8 cannot be spelled in a string.
+    else if (!stats && path.includes("\ufffd")) skipped.add(path);
+    else if (!stats?.isFile() && !stats?.isSymbolicLink()) deleted.push(path);
+    else if (!canCopy(root, path, stats)) skipped.add(path);
+    else {
+      sizes.set(path, stats.size);
+      if (stats.mode & 0o004) permissions.delete(path);
+      else permissions.set(path, stats.mode & 0o777);
+    }
+    return sizes.has(path);
+  };
+  const sizeOf = (path: string): number => sizes.get(path) ?? 0;
+  const readable = leaveOut(added, MAX_NEW_FILES, () => 1).filter(inspect);
+  const copied = [...modified.filter(inspect), ...leaveOut(readable, MAX_NEW_BYTES, sizeOf)];
+
+  await cache.removeEntries(deleted, { signal });
+  if (copied.length > 0) {
+    const input = nulTerminated(copied);
+    await cache.run(["update-index", "--add", "--remove", "--replace", "-z", "--stdin"], { input, signal });
+    await cache.write("permissions.json", JSON.stringify([...permissions]));
+  }
+  let commit = status.head;
+  const changed = status.staged || copied.length + deleted.length > 0;
+  if (changed || !commit) {
+    const { text: tree } = await cache.run(["write-tree", "--missing-ok"], { signal });
+    commit = (await cache.run(["commit-tree", "--no-gpg-sign", "-m", "Snapshot", tree], { signal })).text;
+    // Against a matching HEAD, the next status has nothing to print.
+    await cache.write("HEAD", `${commit}\n`);
+  }
+  await cache.publish(copied.reduce((sum, path) => sum + sizeOf(path), changed ? OVERHEAD_BYTES : 0));
+
+  const ignoredFiles = status.ignored.filter((path) => !path.endsWith("/") && !forced?.has(path));
+  const watched = [...skipped, ...ignoredFiles.slice(0, MAX_WATCHED_IGNORED)];
+  return {
+    commit,
+    ignored: new Set([...ignored, ...status.ignored]),
+    skipped,
+    stamps: new Map(watched.map((path) => [path, stamp(root, path)])),
+    permissions,
+    ignoresChanged: [...copied, ...deleted].some((path) => basename(path) === ".gitignore"),
+  };
+}
+
+function readPermissions(cache: Cache): Promise<[string, number][]> {
+  return readFile(join(cache.gitDir, "permissions.json"), "utf8")
+    .then((text) => JSON.parse(text) as [string, number][])
+    .catch(() => []);
+}
+
+/** See "Porcelain Format Version 2" in git-status(1). */
+async function readStatus(cache: Cache, signal: AbortSignal | undefined): Promise<Status> {
+  const flags = ["--porcelain=v2", "-z", "--branch", "--no-renames", "--ignore-submodules=dirty"];
+  const { fields } = await cache.run(["status", ...flags, "--untracked-files=all", "--ignored=matching"], {
+    signal,
+  });
+  const status: Status = {
+    head: undefined,
+    staged: false,
+    modified: [],
+    deleted: [],
+    untracked: [],
+    ignored: [],
+  };
+  for (const line of fields) {
+    if (line[0] === "#") status.head ??= /^# branch\.oid (\w+)$/.exec(line)?.[1];
+    else if (line[0] === "?") status.untracked.push(line.slice(2));
+    else if (line[0] === "!") status.ignored.push(line.slice(2));
+    else {
+      status.staged ||= line[2] !== ".";
+      if (line[3] !== ".")
+        status[line[3] === "D" ? "deleted" : "modified"].push(line.replace(/^(\S+ ){8}/, ""));
+    }
+  }
+  return status;
+}
+
+/** The deepest folder, or file, that holds most of the weight: `src/data/` rather than all of `src/`. */
+function heaviest(paths: readonly string[], weigh: (path: string) => number, folder = ""): string {
+  const weights = new Map<string, number>();
+  let total = 0;
+  for (const path of paths.filter((candidate) => candidate.startsWith(folder))) {
+    const child = path.slice(0, path.indexOf("/", folder.length) + 1 || path.length);
+    weights.set(child, (weights.get(child) ?? 0) + weigh(path));
+    total += weigh(path);
+  }
+  const [child, weight] = [...weights].reduce((most, next) => (next[1] > most[1] ? next : most));
+  if (folder && weight * 2 <= total) return folder;
+  return child.endsWith("/") ? heaviest(paths, weigh, child) : child;
+}
+
+function tooLarge(root: string): ShijimiError {
+  const limit = `${MAX_NEW_FILES.toLocaleString("en")} files or ${MAX_NEW_BYTES / 2 ** 20} MiB`;
+  return new ShijimiError(
+    "workspace-too-large",
+    `${root} is too large for checkpoints: more than ${limit} that git does not track. ` +
+      "Commit them, name them in .gitignore, or open a smaller folder.",
+  );
+}

@@ -1,0 +1,236 @@
+import { createHash } from "node:crypto";
+import { mkdir, realpath } from "node:fs/promises";
+import { homedir } from "node:os";
+import { basename, join, resolve } from "node:path";
+import { errorCode } from "../../conventions.js";
+import { type ChangedFile, type ChangeSet, describeChange, loadDiff, revertFile } from "../changes.js";
+import { type FileEdit, planEdits, statIfAny, writeEdits } from "../edits.js";
+import { type Abortable, Repository } from "../repository.js";
+import { Cache, type Place } from "./cache.js";
+import { compareSnapshots } from "./compare.js";
+import * as disk from "./saved.js";
+import { type Snapshot, takeSnapshot } from "./snapshot.js";
+
+/** Options of {@link CheckpointStore.open}. */
+export interface CheckpointStoreOptions extends Abortable {
+  /** The workspace. Inside a repository, the whole working tree is covered. */
+  readonly root: string;
+  /** Default: `shijimi/checkpoints` in the git directory or, with no repository, under `$XDG_STATE_HOME`. */
+  readonly directory?: string;
+}
+
+/** What one turn did to the files. */
+export interface Checkpoint {
+  readonly id: string;
+  readonly label: string;
+  /** When it ended, in milliseconds since 1970. */
+  readonly time: number;
+  /** Relative to {@link CheckpointStore.root}. A checkpoint with none is not kept. */
+  readonly files: readonly ChangedFile[];
+  /** Changed and beyond undo: ignored, oversized or unreadable files, and folders (`name/`) too large to tell. */
+  readonly uncovered: readonly string[];
+  readonly undone: boolean;
+}
+
+/** A turn in progress. Call `end` whatever becomes of the turn. */
+export interface Recording {
+  /** Tells of a save that the user made during the turn, so that it is not taken for the turn's work. */
+  exclude(edit: FileEdit): void;
+  /** Takes the second snapshot and saves the difference. Calling it again gives the same checkpoint. */
+  end(): Promise<Checkpoint>;
+}
+
+/** Options of {@link CheckpointStore.undo} and {@link CheckpointStore.redo}. */
+export interface UndoOptions {
+  /** Go on with the other files when some conflict. By default a conflict means that nothing is written. */
+  readonly skipConflicts?: boolean;
+}
+
+/** What an undo or redo did. */
+export interface UndoResult {
+  /** The files written or deleted. */
+  readonly paths: readonly string[];
+  /** Files in which the same lines have changed again since. They are as they were. */
+  readonly conflicts: readonly string[];
+}
+
+/**
+ * Records what turns do to a workspace's files, byte for byte, and takes it back. It writes only working files
+ * and its own folder: never the user's index, stash, refs or objects. Turns may overlap, and so may editors.
+ */
+export class CheckpointStore {
+  readonly #place: Place;
+  /** The cache and user's index for which the cache's set of files was last checked against the ignore rules. */
+  #aligned: string | undefined;
+  #undoing: Promise<unknown> = Promise.resolve();
+
+  private constructor(place: Place) {
+    this.#place = place;
+  }
+
+  /** Writes nothing until the first {@link CheckpointStore.begin}. */
+  static async open({ root: cwd, directory, signal }: CheckpointStoreOptions): Promise<CheckpointStore> {
+    const repository = await Repository.find({ cwd, signal });
+    const root = repository?.root ?? (await realpath(cwd));
+    const state = process.env.XDG_STATE_HOME || join(homedir(), ".local", "state");
+    const name = `${basename(root).slice(0, 40)}-${createHash("sha256").update(root).digest("hex").slice(0, 16)}`;
+    directory ??= join(repository?.gitDir ?? state, "shijimi", "checkpoints", repository ? "" : name);
+    return new CheckpointStore({ root, repository, directory: resolve(directory) });
+  }
+
+  /** The folder that paths are relative to. */
+  get root(): string {
+    return this.#place.root;
+  }
+
+  /**
+   * Takes the snapshot before a turn.
+   * @throws ShijimiError `git-missing`, or `workspace-too-large` with no repository past 20,000 files or 256 MiB.
+   */
+  async begin({ label = "", signal }: Abortable & { readonly label?: string } = {}): Promise<Recording> {
+    await mkdir(this.#place.directory, { recursive: true, mode: 0o700 });
+    const [cache, before] = await this.#start(false, signal).catch((error: unknown) => {
+      // The cache borrows the user's objects, which `git gc` may have removed.
+      if (errorCode(error) === "git-failed") return this.#start(true, signal);
+      throw error;
+    });
+    const own: FileEdit[] = [];
+    let ended: Promise<Checkpoint> | undefined;
+    return {
+      exclude: (edit) => void own.push(edit),
+      end: () => (ended ??= this.#finish(cache, before, label, own).finally(() => cache.release())),
+    };
+  }
+
+  /** The checkpoints that are kept, newest first. */
+  async list(): Promise<Checkpoint[]> {
+    const all = await disk.loadAll(this.#place.directory);
+    return all.filter(({ undoes }) => !undoes).map((saved) => summary(saved, !!undoOf(saved.id, all)));
+  }
+
+  /**
+   * The files that a turn changed, each compared as it was before the turn with how it is now.
+   * @throws ShijimiError `checkpoint-gone` or `checkpoint-version`.
+   */
+  async changes(id: string): Promise<ChangeSet> {
+    const { root, directory } = this.#place;
+    const { changes } = await disk.load(directory, id);
+    const byPath = new Map(changes.map((change) => [change.file.path, change]));
+    return {
+      root,
+      files: changes.map(({ file }) => file),
+      async load({ path }) {
+        const change = byPath.get(path);
+        if (!change) throw new RangeError(`"${path}" is not one of the changed files`);
+        return loadDiff(root, change.file, () => disk.read(directory, id, change.before));
+      },
+    };
+  }
+
+  /** Takes a turn's changes out of the files, keeping every other edit. Does nothing if it is undone already. */
+  undo(id: string, options: UndoOptions = {}): Promise<UndoResult> {
+    return this.#inOrder(async () => {
+      const saved = await disk.load(this.#place.directory, id);
+      const undone = undoOf(id, await disk.loadAll(this.#place.directory, id));
+      return this.#takeBack(undone ? undefined : saved, options);
+    });
+  }
+
+  /** Puts back what {@link CheckpointStore.undo} took out. Does nothing if the turn is not undone. */
+  redo(id: string, options: UndoOptions = {}): Promise<UndoResult> {
+    return this.#inOrder(async () =>
+      this.#takeBack(undoOf(id, await disk.loadAll(this.#place.directory, id)), options),
+    );
+  }
+
+  #inOrder<T>(work: () => Promise<T>): Promise<T> {
+    const result = this.#undoing.then(work);
+    this.#undoing = result.catch(() => undefined);
+    return result;
+  }
+
+  async #start(fresh: boolean, signal: AbortSignal | undefined): Promise<[Cache, Snapshot]> {
+    const cache = await Cache.open(this.#place, { fresh, signal });
+    try {
+      const { repository } = this.#place;
+      const index = repository && (await statIfAny(join(repository.gitDir, "index")));
+      const state = `${cache.gitDir} ${index?.ino} ${index?.mtimeMs}`;
+      const forced = state === this.#aligned ? [] : await this.#align(cache, signal);
+      const snapshot = await takeSnapshot(cache, { forced: new Set(forced), signal });
+      this.#aligned = snapshot.ignoresChanged ? undefined : state;
+      return [cache, snapshot];
+    } catch (error) {
+      await cache.release();
+      throw error;
+    }
+  }
+
+  /** Drops files that have become ignored, and gives those to add because the user tracks them regardless. */
+  async #align(cache: Cache, signal: AbortSignal | undefined): Promise<string[]> {
+    await cache.copyIgnores();
+    const args = ["ls-files", "-z", "--cached", "--ignored", "--exclude-standard"];
+    const [ours, theirs] = await Promise.all([
+      cache.run(args, { signal }),
+      this.#place.repository?.run(args, { signal }),
+    ]);
+    const missing = new Set(theirs?.fields);
+    await cache.removeEntries(
+      ours.fields.filter((path) => !missing.delete(path)),
+      { signal },
+    );
+    return [...missing];
+  }
+
+  async #finish(cache: Cache, before: Snapshot, label: string, own: FileEdit[]): Promise<Checkpoint> {
+    const { directory } = this.#place;
+    const snapshot = (): Promise<Snapshot> => takeSnapshot(cache, { earlier: before });
+    // Git gives up on a file that shrinks while it is read.
+    const after = await snapshot().catch(snapshot);
+    if (after.ignoresChanged) this.#aligned = undefined;
+    const { changes, uncovered } = await compareSnapshots(cache, before, after, own);
+    const saved = await disk.save(directory, { label, uncovered }, changes);
+    if (saved.changes.length > 0) await disk.prune(directory);
+    return summary(saved, false);
+  }
+
+  async #takeBack(saved: disk.Saved | undefined, { skipConflicts }: UndoOptions): Promise<UndoResult> {
+    if (!saved) return { paths: [], conflicts: [] };
+    const { root, directory } = this.#place;
+    const wanted: FileEdit[] = [];
+    for (const { file, ...extents } of saved.changes) {
+      const before = await disk.read(directory, saved.id, extents.before);
+      wanted.push(...revertFile(file, before, await disk.read(directory, saved.id, extents.after)));
+    }
+    const { edits, conflicts } = await planEdits(root, wanted);
+    if (conflicts.length > 0 && !skipConflicts) return { paths: [], conflicts };
+
+    // What is about to be overwritten is saved first, and a redo is the undo of that.
+    const changes = edits.map(({ path, from, to }) => ({
+      file: describeChange({ path }, from, to),
+      before: from,
+      after: to,
+    }));
+    const record = await disk.save(
+      directory,
+      { label: saved.label, uncovered: [], undoes: saved.id },
+      changes,
+    );
+    try {
+      await writeEdits(root, edits);
+    } catch (error) {
+      await disk.remove(directory, record.id);
+      throw error;
+    }
+    await disk.prune(directory);
+    return { paths: edits.map(({ path }) => path), conflicts };
+  }
+}
+
+/** The undo that is in force on a checkpoint: one that has not itself been taken back. */
+function undoOf(id: string, all: readonly disk.Saved[]): disk.Saved | undefined {
+  return all.find((saved) => saved.undoes === id && !undoOf(saved.id, all));
+}
+
+function summary({ id, label, time, changes, uncovered }: disk.Saved, undone: boolean): Checkpoint {
+  return { id, label, time, files: changes.map(({ file }) => file), uncovered, undone };
+}
