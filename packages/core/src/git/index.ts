@@ -21,6 +21,7 @@ export {
   readContent,
   writeEdits,
 } from "./edits.js";
+export { type RepositoryFacts, repositoryFacts } from "./facts.js";
 export { type Abortable, Repository, type RepositoryOptions, workspaceRoot } from "./repository.js";
 export { type GitOptions, type GitResult, runGit } from "./run.js";
 export type { Hunk } from "./sequence-diff.js";
@@ -33,4 +34,5 @@ export {
   type TextDiff,
   type WordRange,
 } from "./text-diff.js";
+export { RepositoryWatcher, type RepositoryWatcherEvents, type RepositoryWatcherOptions } from "./watcher.js";
 export { workingChanges, type WorkingChangesOptions } from "./working-changes.js";

@@ -5,6 +5,7 @@ import { ShijimiError } from "../../conventions.js";
 import { ancestors, MAX_FILE_BYTES } from "../edits.js";
 import type { Abortable } from "../repository.js";
 import { nulTerminated } from "../run.js";
+import { readStatus } from "../status.js";
 import type { Cache } from "./cache.js";
 
 /** What one snapshot will copy of files that git does not have. With no repository, that is all of them. */
@@ -18,6 +19,7 @@ const MAX_NESTING = 4;
 const MAX_WATCHED_IGNORED = 1000;
 /** A generous guess at the trees that one snapshot adds to the cache. */
 const OVERHEAD_BYTES = 256 * 1024;
+const STATUS_FLAGS = ["--ignored=matching", "--ignore-submodules=dirty"];
 
 /** The working tree at one moment. */
 export interface Snapshot {
@@ -33,16 +35,6 @@ export interface Snapshot {
   readonly permissions: ReadonlyMap<string, number>;
   /** Whether a `.gitignore` differs from the previous snapshot's. */
   readonly ignoresChanged: boolean;
-}
-
-interface Status {
-  head: string | undefined;
-  /** Whether the index differs from `head`. */
-  staged: boolean;
-  readonly modified: string[];
-  readonly deleted: string[];
-  readonly untracked: string[];
-  readonly ignored: string[];
 }
 
 interface SnapshotOptions extends Abortable {
@@ -90,7 +82,7 @@ export async function takeSnapshot(
   const wanted = (path: string): boolean => !isWithin(path, ignored) && !isWithin(path, skipped);
   await cache.copyIgnores();
 
-  let status = await readStatus(cache, signal);
+  let status = await readStatus(cache, STATUS_FLAGS, { signal });
   for (let depth = 0; depth < MAX_NESTING; depth++) {
     const nested = status.untracked.filter((path) => path.endsWith("/") && wanted(path));
     if (nested.length === 0) break;
@@ -100,7 +92,7 @@ export async function takeSnapshot(
       nested.map((folder) => `100644 ${id}\t${folder}.shijimi-placeholder`),
       { signal },
     );
-    status = await readStatus(cache, signal);
+    status = await readStatus(cache, STATUS_FLAGS, { signal });
   }
 
   const added = [...status.untracked.filter(wanted), ...(forced ?? [])];
@@ -141,7 +133,7 @@ export async function takeSnapshot(
     await cache.write("permissions.json", JSON.stringify([...permissions]));
   }
   let commit = status.head;
-  const changed = status.staged || copied.length + deleted.length > 0;
+  const changed = status.staged.length + copied.length + deleted.length > 0;
   if (changed || !commit) {
     const { text: tree } = await cache.run(["write-tree", "--missing-ok"], { signal });
     commit = (await cache.run(["commit-tree", "--no-gpg-sign", "-m", "Snapshot", tree], { signal })).text;
@@ -166,33 +158,6 @@ function readPermissions(cache: Cache): Promise<[string, number][]> {
   return readFile(join(cache.gitDir, "permissions.json"), "utf8")
     .then((text) => JSON.parse(text) as [string, number][])
     .catch(() => []);
-}
-
-/** See "Porcelain Format Version 2" in git-status(1). */
-async function readStatus(cache: Cache, signal: AbortSignal | undefined): Promise<Status> {
-  const flags = ["--porcelain=v2", "-z", "--branch", "--no-renames", "--ignore-submodules=dirty"];
-  const { fields } = await cache.run(["status", ...flags, "--untracked-files=all", "--ignored=matching"], {
-    signal,
-  });
-  const status: Status = {
-    head: undefined,
-    staged: false,
-    modified: [],
-    deleted: [],
-    untracked: [],
-    ignored: [],
-  };
-  for (const line of fields) {
-    if (line[0] === "#") status.head ??= /^# branch\.oid (\w+)$/.exec(line)?.[1];
-    else if (line[0] === "?") status.untracked.push(line.slice(2));
-    else if (line[0] === "!") status.ignored.push(line.slice(2));
-    else {
-      status.staged ||= line[2] !== ".";
-      if (line[3] !== ".")
-        status[line[3] === "D" ? "deleted" : "modified"].push(line.replace(/^(\S+ ){8}/, ""));
-    }
-  }
-  return status;
 }
 
 /** The deepest folder, or file, that holds most of the weight: `src/data/` rather than all of `src/`. */
