@@ -44,3 +44,18 @@ export {
 export { plural } from "./text/plural.js";
 export { printable } from "./text/printable.js";
 export { graphemes, graphemeWidth, isPlainText, textWidth } from "./text/width.js";
+export { codeBlock, type EditorContext, formatContext } from "./host/context.js";
+export { DragSelection, type Hit, type TextSource } from "./selection/drag.js";
+export type { MarkdownParagraph, MarkdownStyle } from "./selection/markdown-paragraphs.js";
+export { MarkdownText } from "./selection/markdown.js";
+export {
+  type Extent,
+  extentAt,
+  type Paragraph,
+  type Piece,
+  pieceAt,
+  plainParagraphs,
+  restyle,
+  type Row,
+  wrap,
+} from "./selection/wrap.js";
