@@ -1,0 +1,76 @@
+// Facts, checkpoints and diffs on a repository of 50,000 files, beside git itself.
+import { rmSync } from "node:fs";
+import { join } from "node:path";
+import { CheckpointStore, diffText, Repository, repositoryFacts, workingChanges } from "@shijimi/core/git";
+import { git, scratch, writeFiles } from "../../core/test/support/sandbox.js";
+import { type Row, sideBySide, time } from "./measure.js";
+
+const FILES = 50_000;
+const pathOf = (index: number): string => `packages/p${index % 50}/src/d${index % 2500}/file-${index}.ts`;
+const source = (index: number, version = 0): string =>
+  Array.from({ length: 30 }, (_, line) => `export const v${line} = ${index + (line % 10 ? 0 : version)};\n`).join("");
+
+function change(root: string, count: number, version: number): void {
+  writeFiles(root, Object.fromEntries(Array.from({ length: count }, (_, at) => [pathOf(at), source(at, version)])));
+}
+
+/** Packed, as a clone is, and old enough that git trusts its index. */
+async function largeRepository(): Promise<string> {
+  const root = scratch({ ".gitignore": "node_modules/\ndist/\n*.log\n" });
+  git(root, "init", "-q", "-b", "main");
+  git(root, "config", "gc.auto", "0");
+  change(root, FILES, 0);
+  git(root, "-c", "core.bigFileThreshold=1", "add", "-A");
+  git(root, "commit", "-qm", "Start");
+  await new Promise((resolve) => setTimeout(resolve, 1100));
+  git(root, "checkout", "-qb", "topic");
+  return root;
+}
+
+export default async function* (): AsyncIterable<Row> {
+  const root = await largeRepository();
+  const repository = await Repository.open({ cwd: root });
+  const name = git(root, "--version").replace("version ", "");
+  const status = () => time(() => git(root, "status"));
+  async function beside(work: string, atMost: number | undefined, ours: () => Promise<number>, rounds = 7) {
+    const [figure, value] = await sideBySide(rounds, ours, status);
+    const target = atMost === undefined ? undefined : { atMost };
+    return { work, ours: figure, unit: "ms", peer: { name: `${name} status`, value }, target } as Row;
+  }
+  const forget = () => rmSync(join(root, ".git/shijimi"), { recursive: true, force: true });
+  let version = 0;
+  change(root, 10, ++version);
+
+  const facts = () => time(async () => repositoryFacts(await Repository.open({ cwd: root })));
+  yield await beside("Repository facts, 50,000 files", 1.5, facts);
+  yield await beside("The same, the first time in a clone", undefined, () => (forget(), facts()), 3);
+
+  const store = await CheckpointStore.open({ root });
+  async function turn(): Promise<{ begin: number; end: number }> {
+    const start = performance.now();
+    const recording = await store.begin();
+    const begin = performance.now() - start;
+    change(root, 10, ++version);
+    return { begin, end: await time(() => recording.end()) };
+  }
+  yield await beside("Checkpoint before a turn, 50,000 files", 3, async () => (await turn()).begin);
+  yield await beside("Checkpoint after a turn that changed 10 of them", 3, async () => (await turn()).end);
+  yield await beside("The first checkpoint in a clone", 3, async () => (forget(), (await turn()).begin), 3);
+
+  change(root, 1000, ++version);
+  const [list, numstat] = await sideBySide(
+    5,
+    () => time(() => workingChanges(repository)),
+    () => time(() => git(root, "diff", "--numstat", "HEAD") + git(root, "ls-files", "-o", "--exclude-standard")),
+  );
+  const peer = { name: `${name} diff --numstat and ls-files -o`, value: numstat };
+  yield { work: "List 1,000 changed files of 50,000", ours: list!, unit: "ms", peer };
+
+  for (const lines of [10_000, 100_000]) {
+    const text = (every: number) =>
+      Array.from({ length: lines }, (_, line) => (line % 7 ? `call(${line % every ? line : -line});\n` : "}\n")).join("");
+    const [before, after] = [text(Infinity), text(50)];
+    const [ours] = await sideBySide(3, () => time(() => diffText(before, after)));
+    yield { work: `Diff ${lines.toLocaleString("en")} lines, 1 in 50 changed`, ours: ours!, unit: "ms" };
+  }
+}
