@@ -10,6 +10,7 @@ export {
   type Recording,
   type UndoOptions,
   type UndoResult,
+  type WriteResult,
 } from "./checkpoints/store.js";
 export {
   type EditPlan,

@@ -1,6 +1,6 @@
 import * as fs from "node:fs";
 import { dirname, join } from "node:path";
-import { CheckpointStore, planEdits, readContent, revertEdits, writeEdits } from "@shijimi/core/git";
+import { CheckpointStore, revertEdits } from "@shijimi/core/git";
 import fc from "fast-check";
 import { describe, expect, it } from "vitest";
 import { git, repository, scratch, writeFiles } from "../support/sandbox.js";
@@ -71,9 +71,9 @@ describe("a checkpoint", () => {
     const { store, id, paths } = await turn(root, async (recording) => {
       writeFiles(root, { a: numbered(9, { 1: "agent" }) });
       for (const [path, text] of Object.entries({ a: numbered(9, { 1: "agent", 7: "mine" }), b: "mine" })) {
-        const from = await readContent(root, path);
+        const replaced = path === "a" ? fs.readFileSync(join(root, path)) : undefined;
         writeFiles(root, { [path]: text });
-        recording.exclude({ path, from, to: await readContent(root, path) });
+        await recording.absorb(join(root, path), replaced);
       }
     });
     expect(paths).toEqual(["a"]);
@@ -148,11 +148,13 @@ describe("undo", () => {
     const root = repository({ a: numbered(9) });
     const { store, id, files } = await turn(root, { a: numbered(9, { 1: "one", 7: "two" }) });
     const diff = await (await store.changes(id)).load(files[0]);
-    await writeEdits(root, (await planEdits(root, revertEdits(diff, [diff.text.hunks[0]]))).edits);
+    const { checkpoint } = await store.write(revertEdits(diff, [diff.text.hunks[0]]));
     await store.undo(id);
     expect(tree(root).a).toBe(numbered(9));
     await store.redo(id);
     expect(tree(root).a).toBe(numbered(9, { 7: "two" }));
+    await store.undo(checkpoint.id);
+    expect(tree(root).a).toBe(numbered(9, { 1: "one", 7: "two" }));
   });
 
   it("never writes through a link that now stands for a folder", async () => {

@@ -78,13 +78,12 @@ export async function compareSnapshots(
   return { changes: changes(), uncovered: [...uncovered].sort() };
 }
 
-/** Treats the user's edits as if they had come first. One that builds on the turn's own lines cannot be. */
+/** Treats the user's saves as if they had come first. One that builds on the turn's lines takes those with it. */
 function withoutOwn(change: Change, own: readonly FileEdit[]): Change[] {
   const { file, after } = change;
   let { before } = change;
   for (const edit of own) {
-    const rebased = edit.path === (file.oldPath ?? file.path) && rebaseEdit(edit, before);
-    if (rebased) before = rebased.to;
+    if (edit.path === file.path || edit.path === file.oldPath) before = (rebaseEdit(edit, before) ?? edit).to;
   }
   if (before === change.before) return [change];
   if (file.oldPath === undefined && sameContent(before, after)) return [];

@@ -1,10 +1,10 @@
 import { createHash } from "node:crypto";
 import { mkdir, realpath } from "node:fs/promises";
 import { homedir } from "node:os";
-import { basename, join, resolve } from "node:path";
+import { basename, join, relative, resolve, sep } from "node:path";
 import { errorCode } from "../../conventions.js";
 import { type ChangedFile, type ChangeSet, describeChange, loadDiff, revertFile } from "../changes.js";
-import { type FileEdit, planEdits, statIfAny, writeEdits } from "../edits.js";
+import { type FileEdit, planEdits, readContent, statIfAny, writeEdits } from "../edits.js";
 import { type Abortable, Repository } from "../repository.js";
 import { Cache, type Place } from "./cache.js";
 import { compareSnapshots } from "./compare.js";
@@ -34,8 +34,11 @@ export interface Checkpoint {
 
 /** A turn in progress. Call `end` whatever becomes of the turn. */
 export interface Recording {
-  /** Tells of a save that the user made during the turn, so that it is not taken for the turn's work. */
-  exclude(edit: FileEdit): void;
+  /**
+   * Call it when the user has saved a file during the turn, so that their edit is not taken for the turn's. Give
+   * the bytes that the save `replaced`, or else all that the turn has done to that file so far counts as theirs.
+   */
+  absorb(path: string, replaced?: Buffer): Promise<void>;
   /** Takes the second snapshot and saves the difference. Calling it again gives the same checkpoint. */
   end(): Promise<Checkpoint>;
 }
@@ -54,6 +57,12 @@ export interface UndoResult {
   readonly conflicts: readonly string[];
 }
 
+/** What {@link CheckpointStore.write} did. */
+export interface WriteResult {
+  readonly checkpoint: Checkpoint | undefined;
+  readonly conflicts: readonly string[];
+}
+
 /**
  * Records what turns do to a workspace's files, byte for byte, and takes it back. It writes only working files
  * and its own folder: never the user's index, stash, refs or objects. Turns may overlap, and so may editors.
@@ -68,7 +77,7 @@ export class CheckpointStore {
     this.#place = place;
   }
 
-  /** Writes nothing until the first {@link CheckpointStore.begin}. */
+  /** Writes nothing until it is used. */
   static async open({ root: cwd, directory, signal }: CheckpointStoreOptions): Promise<CheckpointStore> {
     const repository = await Repository.find({ cwd, signal });
     const root = repository?.root ?? (await realpath(cwd));
@@ -88,18 +97,33 @@ export class CheckpointStore {
    * @throws ShijimiError `git-missing`, or `workspace-too-large` with no repository past 20,000 files or 256 MiB.
    */
   async begin({ label = "", signal }: Abortable & { readonly label?: string } = {}): Promise<Recording> {
-    await mkdir(this.#place.directory, { recursive: true, mode: 0o700 });
+    await this.#makeDirectory();
     const [cache, before] = await this.#start(false, signal).catch((error: unknown) => {
       // The cache borrows the user's objects, which `git gc` may have removed.
       if (errorCode(error) === "git-failed") return this.#start(true, signal);
       throw error;
     });
-    const own: FileEdit[] = [];
+    const saves: Promise<FileEdit[]>[] = [];
     let ended: Promise<Checkpoint> | undefined;
     return {
-      exclude: (edit) => void own.push(edit),
-      end: () => (ended ??= this.#finish(cache, before, label, own).finally(() => cache.release())),
+      absorb: async (path, replaced) => {
+        saves.push(readSave(this.root, path, replaced));
+        await saves.at(-1);
+      },
+      end: () => (ended ??= this.#finish(cache, before, label, saves).finally(() => cache.release())),
     };
+  }
+
+  /**
+   * Makes edits on top of whatever is on disk, all or none, as a checkpoint that can be undone. It takes no
+   * snapshot. With conflicts, or nothing to change, there is no checkpoint.
+   */
+  write(wanted: readonly FileEdit[], { label = "" }: { readonly label?: string } = {}): Promise<WriteResult> {
+    return this.#inOrder(async () => {
+      const { edits, conflicts } = await planEdits(this.root, wanted);
+      if (conflicts.length > 0 || edits.length === 0) return { checkpoint: undefined, conflicts };
+      return { checkpoint: summary(await this.#saveAndWrite(edits, { label }), false), conflicts };
+    });
   }
 
   /** The checkpoints that are kept, newest first. */
@@ -181,12 +205,18 @@ export class CheckpointStore {
     return [...missing];
   }
 
-  async #finish(cache: Cache, before: Snapshot, label: string, own: FileEdit[]): Promise<Checkpoint> {
+  async #finish(
+    cache: Cache,
+    before: Snapshot,
+    label: string,
+    saves: Promise<FileEdit[]>[],
+  ): Promise<Checkpoint> {
     const { directory } = this.#place;
     const snapshot = (): Promise<Snapshot> => takeSnapshot(cache, { earlier: before });
     // Git gives up on a file that shrinks while it is read.
     const after = await snapshot().catch(snapshot);
     if (after.ignoresChanged) this.#aligned = undefined;
+    const own = (await Promise.all(saves)).flat();
     const { changes, uncovered } = await compareSnapshots(cache, before, after, own);
     const saved = await disk.save(directory, { label, uncovered }, changes);
     if (saved.changes.length > 0) await disk.prune(directory);
@@ -204,25 +234,47 @@ export class CheckpointStore {
     const { edits, conflicts } = await planEdits(root, wanted);
     if (conflicts.length > 0 && !skipConflicts) return { paths: [], conflicts };
 
-    // What is about to be overwritten is saved first, and a redo is the undo of that.
+    // A redo is the undo of this.
+    await this.#saveAndWrite(edits, { label: saved.label, undoes: saved.id });
+    return { paths: edits.map(({ path }) => path), conflicts };
+  }
+
+  /** What is about to be overwritten is saved first, so that not even a crash loses it. */
+  async #saveAndWrite(
+    edits: readonly FileEdit[],
+    head: Pick<disk.Saved, "label" | "undoes">,
+  ): Promise<disk.Saved> {
+    const { root, directory } = this.#place;
+    await this.#makeDirectory();
     const changes = edits.map(({ path, from, to }) => ({
       file: describeChange({ path }, from, to),
       before: from,
       after: to,
     }));
-    const record = await disk.save(
-      directory,
-      { label: saved.label, uncovered: [], undoes: saved.id },
-      changes,
-    );
+    const saved = await disk.save(directory, { ...head, uncovered: [] }, changes);
     try {
       await writeEdits(root, edits);
     } catch (error) {
-      await disk.remove(directory, record.id);
+      await disk.remove(directory, saved.id);
       throw error;
     }
     await disk.prune(directory);
-    return { paths: edits.map(({ path }) => path), conflicts };
+    return saved;
+  }
+
+  async #makeDirectory(): Promise<void> {
+    await mkdir(this.#place.directory, { recursive: true, mode: 0o700 });
+  }
+}
+
+/** A save as an edit. A file that no checkpoint could hold, as one outside the root, gives none. */
+async function readSave(root: string, given: string, replaced: Buffer | undefined): Promise<FileEdit[]> {
+  try {
+    const path = relative(root, await realpath(resolve(root, given))).replaceAll(sep, "/");
+    const to = await readContent(root, path);
+    return [{ path, from: to && replaced && { ...to, bytes: replaced }, to }];
+  } catch {
+    return [];
   }
 }
 
