@@ -129,7 +129,11 @@ function api(github) {
     __typename: "PullRequestReviewThread",
     id: (thread.id ??= github.id("T")),
     comments: (paging) =>
-      page(thread.comments, paging, (comment) => ({ ...comment, author: user(comment.author) })),
+      page(thread.comments, paging, (comment) => ({
+        state: "SUBMITTED",
+        ...comment,
+        author: user(comment.author),
+      })),
   });
 
   const viewReview = (review) => ({

@@ -1,0 +1,235 @@
+import { join } from "node:path";
+import { ShijimiError } from "../conventions.js";
+import type { Abortable, Repository } from "../git/repository.js";
+import type { Endpoint } from "./api.js";
+import { CommentStore, type NewComment, type StoredComment, type UnsentComment } from "./comment-store.js";
+import { describePlace, onFile } from "./comment-text.js";
+import { type LineMap, lineMap } from "./line-map.js";
+import { type FilePatch, inDiff, readPatches } from "./patch.js";
+import type { LineSpan, PullRequest } from "./pull-request.js";
+import { readRemotes } from "./remotes.js";
+import { recoverReview, submitReview, type SubmittedReview, type Verdict } from "./submit.js";
+
+/** GitHub takes 65,536 characters; the rest is room for the line numbers that a file comment starts with. */
+const MAX_BODY_LENGTH = 65_000;
+
+/** Options of {@link Review.open}. */
+export interface ReviewOptions extends Abortable {
+  readonly repository: Repository;
+  readonly pullRequest: PullRequest;
+}
+
+/** Options of {@link Review.submit}. */
+export interface SubmitOptions extends Abortable {
+  readonly verdict: Verdict;
+  /** What the review says as a whole. */
+  readonly summary?: string;
+}
+
+/** Fetches the two ends of a pull request where they are missing. No ref changes. */
+async function fetchEnds({ repository, pullRequest, signal }: ReviewOptions): Promise<void> {
+  const ends = [pullRequest.base, pullRequest.head];
+  const found = await Promise.all(ends.map((id) => repository.commit(id, { signal })));
+  const missing = ends.filter((_id, index) => !found[index]);
+  if (missing.length === 0) return;
+  const remotes = (await readRemotes(repository)).filter((remote) => remote.repository);
+  const home = remotes.find(
+    (remote) => remote.repository?.toLowerCase() === pullRequest.repository.toLowerCase(),
+  );
+  // The parent of a fork may be no remote. It is reached in the same way as the fork.
+  const sibling = remotes[0]?.url.replace(/[\w.-]+\/[\w.-]+\/?$/, `${pullRequest.repository}.git`);
+  await repository.run(
+    ["fetch", "--quiet", "--no-tags", "--no-write-fetch-head", "--no-recurse-submodules"],
+    {
+      revisions: [home?.name ?? sibling ?? "origin", ...missing],
+      trusted: true,
+      signal,
+    },
+  );
+}
+
+function checkBody(body: string): void {
+  if (body.trim() === "") throw new ShijimiError("empty-comment", "A comment needs some text");
+  if (body.length > MAX_BODY_LENGTH)
+    throw new ShijimiError("comment-too-long", `A comment holds at most ${MAX_BODY_LENGTH} characters`);
+}
+
+/**
+ * The user's review of a pull request at one head. Unsent comments are on disk, shared with every other editor
+ * and working tree of the repository. It holds no resource; when the head moves, open another.
+ */
+export class Review {
+  readonly #store: CommentStore;
+  #patches: Promise<ReadonlyMap<string, FilePatch>> | undefined;
+
+  private constructor(
+    readonly repository: Repository,
+    readonly pullRequest: PullRequest,
+    /** The commit that the pull request's diff starts from. */
+    readonly mergeBase: string,
+  ) {
+    const { host, repository: name, number } = pullRequest;
+    const folder = encodeURIComponent(`${host}/${name}/${number}`.toLowerCase());
+    this.#store = new CommentStore(join(repository.commonDir, "shijimi", "reviews", folder));
+  }
+
+  /**
+   * Fetches the commits that are missing.
+   * @throws ShijimiError `no-merge-base`, or `git-failed` if they cannot be fetched.
+   */
+  static async open(options: ReviewOptions): Promise<Review> {
+    const { repository, pullRequest, signal } = options;
+    await fetchEnds(options);
+    const mergeBase = await repository.mergeBase(pullRequest.base, pullRequest.head, { signal });
+    if (mergeBase) return new Review(repository, pullRequest, mergeBase);
+    const cause = `#${pullRequest.number} shares no history with ${pullRequest.baseBranch} here`;
+    throw new ShijimiError("no-merge-base", `${cause}. In a shallow clone, run \`git fetch --unshallow\``);
+  }
+
+  /** @internal */
+  patches(): Promise<ReadonlyMap<string, FilePatch>> {
+    this.#patches ??= readPatches(this.repository, this.mergeBase, this.pullRequest.head).catch(
+      (error: unknown) => {
+        this.#patches = undefined;
+        throw error;
+      },
+    );
+    return this.#patches;
+  }
+
+  /**
+   * Relates a file's lines at the head, which threads and comments count, to its lines in `text`, such as an
+   * editor's buffer.
+   */
+  async lineMaps(path: string, text: string): Promise<{ fromHead: LineMap; toHead: LineMap }> {
+    const head = (await this.#read(this.pullRequest.head, path)) ?? "";
+    return { fromHead: lineMap(head, text), toHead: lineMap(text, head) };
+  }
+
+  /**
+   * The unsent comments, oldest first. One written before the head moved has followed its lines or, where
+   * they changed, become a file comment that names them.
+   * @throws ShijimiError `unreadable-comment`.
+   */
+  async comments(): Promise<UnsentComment[]> {
+    return (await this.#carried()).map(({ send }) => send);
+  }
+
+  /**
+   * Keeps a comment until the review is submitted. One on lines outside the diff, which GitHub would not take,
+   * becomes a file comment that starts with their numbers.
+   * @throws ShijimiError `not-in-pull-request`, `empty-comment` or `comment-too-long`.
+   */
+  async add({ path, lines, body, author }: NewComment): Promise<UnsentComment> {
+    if (
+      lines &&
+      !(
+        Number.isSafeInteger(lines.start) &&
+        Number.isSafeInteger(lines.end) &&
+        lines.start >= 1 &&
+        lines.start <= lines.end
+      )
+    )
+      throw new RangeError(`Not a span of lines: ${JSON.stringify(lines)}`);
+    checkBody(body);
+    const patch = (await this.patches()).get(path);
+    if (!patch)
+      throw new ShijimiError("not-in-pull-request", `#${this.pullRequest.number} does not change ${path}`);
+    const written = { id: CommentStore.newId(), path, lines, body, author };
+    const comment = lines && !inDiff(patch, lines) ? onFile(written) : written;
+    await this.#store.save({ ...comment, commit: this.#commitOf(comment.lines) });
+    return comment;
+  }
+
+  /** Replaces the text of a comment from {@link comments}. If another editor removed it meanwhile, it is back. */
+  async edit(comment: UnsentComment, body: string): Promise<void> {
+    checkBody(body);
+    // Reading it refuses a file of another version.
+    await this.#store.comment(comment.id);
+    await this.#store.save({ ...comment, body, commit: this.#commitOf(comment.lines) });
+  }
+
+  /** Deletes an unsent comment. */
+  remove({ id }: UnsentComment): Promise<void> {
+    return this.#store.remove(id);
+  }
+
+  /** The summary of a submit that failed, to offer again. Empty otherwise. */
+  async summary(): Promise<string> {
+    return (await this.#store.submission()).summary;
+  }
+
+  /**
+   * Sends every unsent comment as one review, and then forgets them. If it fails or is interrupted they all
+   * stay, and calling it again posts none twice.
+   * @throws ShijimiError `own-pull-request`, `empty-review`, `not-in-pull-request`, `review-pending` (one was
+   * begun on GitHub), `review-busy` (another editor is submitting), `github-refused`, or a code of `GhError`.
+   */
+  submit({ verdict, summary = "", signal }: SubmitOptions): Promise<SubmittedReview> {
+    const { pullRequest } = this;
+    return submitReview({
+      endpoint: this.#endpoint(signal),
+      store: this.#store,
+      pullRequest,
+      verdict,
+      summary,
+      prepare: async () => {
+        if (pullRequest.own && verdict !== "comment")
+          throw new ShijimiError("own-pull-request", "GitHub lets you only comment on your own pull request");
+        const [comments, patches] = await Promise.all([this.#carried(), this.patches()]);
+        if (verdict !== "approve" && comments.length === 0 && summary.trim() === "")
+          throw new ShijimiError("empty-review", "There is nothing to submit. Write a comment or a summary");
+        const stray = comments.find(({ send }) => !patches.has(send.path))?.send;
+        if (!stray) return comments;
+        const cause = `#${pullRequest.number} no longer changes ${stray.path}`;
+        throw new ShijimiError(
+          "not-in-pull-request",
+          `${cause}. Delete the comment on ${describePlace(stray)} first`,
+        );
+      },
+    });
+  }
+
+  /**
+   * If a submit was interrupted, learns whether it went through, and if so forgets its comments. Call it on
+   * opening, so that they are not shown as unsent; {@link submit} does it by itself.
+   */
+  async recover({ signal }: Abortable = {}): Promise<SubmittedReview | undefined> {
+    if (!(await this.#store.submission()).attempt) return undefined;
+    return this.#store.exclusively(() => recoverReview(this.#endpoint(signal), this.#store));
+  }
+
+  #endpoint(signal: AbortSignal | undefined): Endpoint {
+    return { cwd: this.repository.root, host: this.pullRequest.host, signal };
+  }
+
+  #commitOf(lines: LineSpan | undefined): string {
+    return lines?.side === "before" ? this.mergeBase : this.pullRequest.head;
+  }
+
+  async #read(commit: string, path: string): Promise<string | undefined> {
+    const options = { revisions: [`${commit}:${path}`], accept: "any" } as const;
+    const { exitCode, stdout } = await this.repository.run(["cat-file", "blob"], options);
+    return exitCode === 0 ? stdout.toString() : undefined;
+  }
+
+  async #carried(): Promise<{ id: string; body: string; send: UnsentComment }[]> {
+    const maps = new Map<string, LineMap | undefined>();
+    const carry = async ({ commit, ...comment }: StoredComment): Promise<UnsentComment> => {
+      const { path, lines } = comment;
+      const now = this.#commitOf(lines);
+      if (!lines || commit === now) return comment;
+      const key = `${commit}:${now}:${path}`;
+      if (!maps.has(key)) {
+        const [from, to] = await Promise.all([this.#read(commit, path), this.#read(now, path)]);
+        maps.set(key, from === undefined || to === undefined ? undefined : lineMap(from, to));
+      }
+      const moved = maps.get(key)?.exact({ ...lines, side: "after" });
+      return moved ? { ...comment, lines: { ...moved, side: lines.side } } : onFile(comment, commit);
+    };
+    const carried = [];
+    for (const stored of await this.#store.comments())
+      carried.push({ id: stored.id, body: stored.body, send: await carry(stored) });
+    return carried;
+  }
+}

@@ -1,0 +1,94 @@
+import { isDeepStrictEqual } from "node:util";
+import { EventEmitter } from "eventemitter3";
+import type { GitHub } from "./github.js";
+import type { PullRequest } from "./pull-request.js";
+
+/** At most 360 look-ups an hour, of a few points each, against GitHub's allowance of 5,000 points. */
+const INTERVAL_MS = 10_000;
+/** After a quiet spell, this many look-ups go without a wait. */
+const BURST = 6;
+
+/** Options of {@link PullRequestWatcher}. */
+export interface PullRequestWatcherOptions {
+  readonly github: GitHub;
+  /** Milliseconds between look-ups when they keep being asked for. Default: 10,000. */
+  readonly interval?: number;
+}
+
+/** Events of {@link PullRequestWatcher}. */
+export interface PullRequestWatcherEvents {
+  change: [pullRequest: PullRequest | null | undefined];
+  /** GitHub could not be asked. That is everyday life without `gh` or a network, so show it only on request. */
+  error: [error: unknown];
+}
+
+/** Keeps the `pullRequest` fact. It never polls: call {@link refresh} when something may have changed. */
+export class PullRequestWatcher extends EventEmitter<PullRequestWatcherEvents> {
+  readonly #github: GitHub;
+  readonly #interval: number;
+  #pullRequest: PullRequest | null | undefined;
+  #lookUp: AbortController | undefined;
+  #timer: NodeJS.Timeout | undefined;
+  #wanted = false;
+  #closed = false;
+  /** The time before which no look-up starts. */
+  #notBefore = -Infinity;
+
+  constructor({ github, interval = INTERVAL_MS }: PullRequestWatcherOptions) {
+    super();
+    this.#github = github;
+    this.#interval = interval;
+  }
+
+  /** `null` if GitHub says that the branch has none; `undefined` if that is not known. */
+  get pullRequest(): PullRequest | null | undefined {
+    return this.#pullRequest;
+  }
+
+  /** Asks GitHub again, as soon as the rate allows. Calls made meanwhile share one look-up. */
+  refresh(): void {
+    this.#wanted = true;
+    if (this.#closed || this.#lookUp || this.#timer) return;
+    const wait = this.#notBefore - performance.now();
+    if (wait > 0) this.#timer = setTimeout(() => void this.#ask(), wait).unref();
+    else void this.#ask();
+  }
+
+  /** Another branch is checked out: forgets the answer, and any on its way, then asks again. */
+  reset(): void {
+    this.#lookUp?.abort();
+    this.#lookUp = undefined;
+    this.#publish(undefined);
+    this.refresh();
+  }
+
+  /** Ends any look-up. No event follows. */
+  close(): void {
+    this.#closed = true;
+    this.#lookUp?.abort();
+    clearTimeout(this.#timer);
+    this.removeAllListeners();
+  }
+
+  async #ask(): Promise<void> {
+    const { signal } = (this.#lookUp = new AbortController());
+    this.#timer = undefined;
+    this.#wanted = false;
+    this.#notBefore =
+      Math.max(this.#notBefore, performance.now() - (BURST - 1) * this.#interval) + this.#interval;
+    const answer = await this.#github.currentPullRequest({ signal }).catch((error: unknown) => {
+      if (!signal.aborted) this.emit("error", error);
+      return undefined;
+    });
+    if (signal.aborted) return;
+    this.#lookUp = undefined;
+    if (this.#wanted) this.refresh();
+    this.#publish(answer);
+  }
+
+  #publish(pullRequest: PullRequest | null | undefined): void {
+    if (isDeepStrictEqual(pullRequest, this.#pullRequest)) return;
+    this.#pullRequest = pullRequest;
+    this.emit("change", pullRequest);
+  }
+}
