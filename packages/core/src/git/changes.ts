@@ -70,11 +70,7 @@ export async function loadDiff(
 ): Promise<FileDiff> {
   try {
     const after = await readContent(root, file.path);
-    const before = await base(after);
-    // A rename that has been taken back is a plain file under its old name again.
-    const back = file.oldPath !== undefined && !after && (await readContent(root, file.oldPath));
-    if (back) return diffFile(describeChange({ path: file.oldPath }, before, back), before, back);
-    return diffFile(file, before, after);
+    return diffFile(file, await base(after), after);
   } catch (error) {
     const code = errorCode(error);
     if (code === "file-too-large" || code === "output-too-large") return withoutLines(file, "large");

@@ -43,6 +43,8 @@ describe("a checkpoint", () => {
     ]);
     const { text } = await (await store.changes(id)).load(files[0]);
     expect(text.hunks).toEqual([{ beforeStart: 5, beforeCount: 1, afterStart: 5, afterCount: 1 }]);
+    await store.undo(id);
+    expect((await store.changes(id)).files).toEqual([]);
   });
 
   it("outlives the store, the cache and the objects it borrowed", async () => {

@@ -4,7 +4,15 @@ import { homedir } from "node:os";
 import { basename, join, relative, resolve, sep } from "node:path";
 import { errorCode } from "../../conventions.js";
 import { type ChangedFile, type ChangeSet, describeChange, loadDiff, revertFile } from "../changes.js";
-import { type FileEdit, planEdits, readContent, statIfAny, writeEdits } from "../edits.js";
+import {
+  type FileContent,
+  type FileEdit,
+  planEdits,
+  readContent,
+  sameContent,
+  statIfAny,
+  writeEdits,
+} from "../edits.js";
 import { type Abortable, Repository } from "../repository.js";
 import { Cache, type Place } from "./cache.js";
 import { compareSnapshots } from "./compare.js";
@@ -133,18 +141,22 @@ export class CheckpointStore {
   }
 
   /**
-   * The files that a turn changed, each compared as it was before the turn with how it is now.
+   * The files that a turn changed and that still differ from how they were before it.
    * @throws ShijimiError `checkpoint-gone` or `checkpoint-version`.
    */
   async changes(id: string): Promise<ChangeSet> {
     const { root, directory } = this.#place;
     const { changes } = await disk.load(directory, id);
-    const byPath = new Map(changes.map((change) => [change.file.path, change]));
+    const remaining = new Map<string, disk.Change<disk.Extent>>();
+    for (const change of changes) {
+      const file = await whatRemains(root, change.file, (side) => disk.read(directory, id, change[side]));
+      if (file) remaining.set(file.path, { ...change, file });
+    }
     return {
       root,
-      files: changes.map(({ file }) => file),
+      files: [...remaining.values()].map(({ file }) => file),
       async load({ path }) {
-        const change = byPath.get(path);
+        const change = remaining.get(path);
         if (!change) throw new RangeError(`"${path}" is not one of the changed files`);
         return loadDiff(root, change.file, () => disk.read(directory, id, change.before));
       },
@@ -264,6 +276,25 @@ export class CheckpointStore {
 
   async #makeDirectory(): Promise<void> {
     await mkdir(this.#place.directory, { recursive: true, mode: 0o700 });
+  }
+}
+
+/** A turn's row for a file, brought up to date with the disk. */
+async function whatRemains(
+  root: string,
+  file: ChangedFile,
+  saved: (side: "before" | "after") => Promise<FileContent | undefined>,
+): Promise<ChangedFile | undefined> {
+  try {
+    const [after, moved] = await Promise.all([saved("after"), readContent(root, file.path)]);
+    if (sameContent(moved, after)) return file;
+    // A rename that has been taken back is a plain file under its old name again.
+    const where = moved || file.oldPath === undefined ? file : { path: file.oldPath };
+    const [before, now] = [await saved("before"), moved ?? (await readContent(root, where.path))];
+    return sameContent(before, now) && !("oldPath" in where) ? undefined : describeChange(where, before, now);
+  } catch (error) {
+    if (errorCode(error) === "file-too-large") return file;
+    throw error;
   }
 }
 
