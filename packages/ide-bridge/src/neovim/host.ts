@@ -1,0 +1,188 @@
+import { readFile } from "node:fs/promises";
+import type { Duplex } from "node:stream";
+import {
+  type Diagnostic,
+  type DiffOutcome,
+  type DiffProposal,
+  type EditorHost,
+  type EditorSelection,
+  errorCode,
+  type HostEvent,
+  type OpenDocument,
+  printable,
+  type RevealTarget,
+  ShijimiError,
+  type Unsubscribe,
+} from "@shijimi/core";
+import { EventEmitter } from "eventemitter3";
+import { realPath } from "../paths.js";
+import { Rpc } from "./rpc.js";
+
+/** Options of {@link NeovimHost}. */
+export interface NeovimHostOptions {
+  readonly root: string;
+  /** The path that Neovim listens on (`--listen`, `$NVIM`), or an RPC stream that is yet to come. */
+  readonly socket: string | Promise<Duplex>;
+}
+
+/** Events of {@link NeovimHost}. */
+export interface NeovimHostEvents {
+  /** What {@link NeovimHost.subscribe} passes on. */
+  change: [event: HostEvent];
+  /** The user ran `:ShijimiFollow`. */
+  toggleFollow: [];
+  /** The user ran `:ShijimiSend` on these 0-based lines. `path` is empty if the buffer is not a file. */
+  send: [path: string, firstLine: number, lastLine: number];
+  /** Neovim has gone, or `close` was called. */
+  close: [];
+}
+
+type Message =
+  | ["selection" | "documents"]
+  | ["diagnostics", string, Diagnostic[]]
+  | ["diff", number, string[] | false]
+  | ["command", "follow"]
+  | ["command", "send", string, number, number];
+
+async function diskText(path: string): Promise<string> {
+  try {
+    return (await readFile(path, "utf8")).replaceAll("\r\n", "\n");
+  } catch (error) {
+    if (errorCode(error) === "ENOENT") return "";
+    throw error;
+  }
+}
+
+/** Lines say nothing of a last newline. It is as proposed, unless the user went back to the current text. */
+function textOfLines(lines: readonly string[], proposed: string, current: string): string {
+  const text = lines.join("\n");
+  const same = [proposed, current].find((known) => known.replace(/\n$/, "") === text);
+  return same ?? (proposed.endsWith("\n") ? `${text}\n` : text);
+}
+
+/**
+ * A running Neovim, 0.10 or later, as an {@link @shijimi/core!EditorHost}. Calls wait for the connection,
+ * and throw `neovim-gone` if it fails or ends.
+ */
+export class NeovimHost extends EventEmitter<NeovimHostEvents> implements EditorHost {
+  readonly root: string;
+  readonly #rpc: Rpc;
+  /** By real path. */
+  readonly #diagnostics = new Map<string, readonly Diagnostic[]>();
+  readonly #diffs = new Map<number, (lines: string[] | false) => void>();
+  #lastDiff = 0;
+
+  constructor({ root, socket }: NeovimHostOptions) {
+    super();
+    this.root = root;
+    this.#rpc = new Rpc(socket, {
+      notified: (message) => this.#notified(message as Message),
+      closed: () => {
+        for (const settle of this.#diffs.values()) settle(false);
+        this.emit("close");
+      },
+    });
+  }
+
+  documents(): Promise<OpenDocument[]> {
+    return this.#rpc.call("documents");
+  }
+
+  read(path: string): Promise<string | undefined> {
+    return this.#rpc.call("read", path);
+  }
+
+  selection(): Promise<EditorSelection | undefined> {
+    return this.#rpc.call("selection");
+  }
+
+  diagnostics(path?: string): readonly Diagnostic[] {
+    if (path === undefined) return [...this.#diagnostics.values()].flat();
+    return this.#diagnostics.get(realPath(path)) ?? [];
+  }
+
+  async reveal(target: RevealTarget): Promise<void> {
+    if (target.passive && (await this.#rpc.isBlocked())) return;
+    await this.#rpc.call("reveal", target);
+  }
+
+  async save(path: string): Promise<void> {
+    if (!(await this.#rpc.call("save", path))) throw new ShijimiError("not-open", `${path} is not open`);
+  }
+
+  reload(path: string): Promise<void> {
+    return this.#rpc.call("reload", path);
+  }
+
+  async proposeDiff(
+    proposal: DiffProposal,
+    { signal }: { readonly signal: AbortSignal },
+  ): Promise<DiffOutcome> {
+    const current = await diskText(proposal.path);
+    if (signal.aborted) return { accepted: false };
+    const id = ++this.#lastDiff;
+    const withdraw = (): void => {
+      this.#diffs.get(id)?.(false);
+      this.#rpc.call("close_diff", id, false).catch(() => {}); // If Neovim has gone, so has the diff.
+    };
+    signal.addEventListener("abort", withdraw);
+    try {
+      const lines = await new Promise<string[] | false>((resolve, reject) => {
+        this.#diffs.set(id, resolve);
+        this.#rpc.call("open_diff", id, proposal, current).catch(reject);
+      });
+      return lines
+        ? { accepted: true, text: textOfLines(lines, proposal.text, current) }
+        : { accepted: false };
+    } finally {
+      this.#diffs.delete(id);
+      signal.removeEventListener("abort", withdraw);
+    }
+  }
+
+  subscribe(listener: (event: HostEvent) => void): Unsubscribe {
+    this.on("change", listener);
+    return () => void this.off("change", listener);
+  }
+
+  /**
+   * Adds `:ShijimiFollow` and `:ShijimiSend`, maps `<leader>ta` to the first if that key is free, and shows
+   * `g:shijimi_status` in the status line if that is the default one.
+   */
+  addCommands(): Promise<void> {
+    return this.#rpc.call("add_commands");
+  }
+
+  /** Sets `g:shijimi_status`. */
+  setStatus(text: string): Promise<void> {
+    return this.#rpc.call("set_status", text);
+  }
+
+  /** Shows a message. */
+  say(text: string): Promise<void> {
+    return this.#rpc.call("say", printable(text));
+  }
+
+  /** Disconnects, and rejects the open diffs. Neovim goes on, and drops our autocommands at their next event. */
+  close(): void {
+    this.#rpc.close();
+  }
+
+  #notified(message: Message): void {
+    switch (message[0]) {
+      case "diagnostics": {
+        const [type, path, diagnostics] = message;
+        if (diagnostics.length > 0) this.#diagnostics.set(realPath(path), diagnostics);
+        else this.#diagnostics.delete(realPath(path));
+        return void this.emit("change", { type, path });
+      }
+      case "diff":
+        return this.#diffs.get(message[1])?.(message[2]);
+      case "command":
+        if (message[1] === "follow") return void this.emit("toggleFollow");
+        return void this.emit("send", message[2], message[3], message[4]);
+      default:
+        this.emit("change", { type: message[0] });
+    }
+  }
+}

@@ -1,0 +1,6 @@
+/**
+ * Neovim as an `EditorHost`, with no plugin.
+ * @module @shijimi/ide-bridge/neovim
+ */
+export { NeovimHost, type NeovimHostEvents, type NeovimHostOptions } from "./host.js";
+export { runNeovim, type RunNeovimOptions } from "./run.js";

@@ -1,0 +1,101 @@
+import { spawn } from "node:child_process";
+import { once } from "node:events";
+import { rmSync } from "node:fs";
+import { createServer, type Socket } from "node:net";
+import { constants } from "node:os";
+import { join } from "node:path";
+import { errorCode, errorMessage, formatContext, ShijimiError } from "@shijimi/core";
+import { IdeBridge } from "../bridge/bridge.js";
+import { privateFolder } from "../control/registry.js";
+import { ControlServer } from "../control/server.js";
+import { Follower } from "../follow/follower.js";
+import type { Environment } from "../paths.js";
+import { NeovimHost } from "./host.js";
+
+/** Options of {@link runNeovim}. */
+export interface RunNeovimOptions {
+  /** The workspace. */
+  readonly root: string;
+  /** Passed on as they are. */
+  readonly args?: readonly string[];
+  /** `nvim` unless given. */
+  readonly command?: string;
+  /** `process.env` unless given. */
+  readonly environment?: Environment;
+  /** Sends Neovim SIGTERM, on which it keeps unsaved text in its swap files. */
+  readonly signal?: AbortSignal;
+}
+
+/** Neovim calls us, so there is no waiting for its socket, and `--listen` stays the user's. */
+const CALL_BACK =
+  "lua pcall(vim.fn.sockconnect, 'pipe', vim.env.SHIJIMI_NVIM, { rpc = true }); vim.env.SHIJIMI_NVIM = nil";
+
+/** Gives Neovim its commands and status line, and shows it every background failure. */
+function wire(host: NeovimHost, follower: Follower, control: ControlServer, bridge: IdeBridge): void {
+  const report = (error: unknown): void => void host.say(`shijimi: ${errorMessage(error)}`).catch(() => {});
+  const showStatus = (): void =>
+    void host.setStatus(`${bridge.label} ${follower.label}`.trim()).catch(report);
+  const send = async (path: string, firstLine: number, lastLine: number): Promise<void> => {
+    const range = { start: { line: firstLine, character: 0 }, end: { line: lastLine + 1, character: 0 } };
+    const context = await formatContext({
+      root: host.root,
+      documents: () => host.documents(),
+      read: (file) => host.read(file),
+      diagnostics: (file) => host.diagnostics(file),
+      selection: () => ({ path, range, text: "" }),
+    });
+    if (!(await bridge.mention(context))) report("Claude Code is not connected. Run /ide in it");
+  };
+
+  follower.on("change", showStatus).on("error", report);
+  bridge.on("clients", showStatus).on("error", report);
+  control.on("error", report);
+  host.on("toggleFollow", () => (follower.enabled = !follower.enabled));
+  host.on("send", (...lines) => void send(...lines).catch(report));
+  showStatus();
+  host.addCommands().catch(report);
+}
+
+/**
+ * Runs the user's Neovim on this process's terminal, with the IDE bridge, the control socket and
+ * following. Resolves with its exit code. Throws `neovim-missing` if it cannot be started.
+ */
+export async function runNeovim(options: RunNeovimOptions): Promise<number> {
+  const { root, args = [], command = "nvim", environment = process.env, signal } = options;
+  const address = join(privateFolder(environment), `nvim-${process.pid}.rpc`);
+  const listener = createServer();
+  const socket = once(listener, "connection").then(([connection]) => {
+    listener.close();
+    return connection as Socket;
+  });
+  const host = new NeovimHost({ root, socket });
+  const follower = new Follower({ host });
+  let bridge: IdeBridge | undefined;
+  let control: ControlServer | undefined;
+  try {
+    rmSync(address, { force: true });
+    await once(listener.listen(address), "listening");
+    bridge = await IdeBridge.open({ host, name: "Neovim", environment });
+    control = await ControlServer.open({ host, name: "Neovim", follower, bridge, environment });
+    wire(host, follower, control, bridge);
+
+    const env = { ...environment, ...bridge.variables, ...control.variables, SHIJIMI_NVIM: address };
+    const child = spawn(command, ["--cmd", CALL_BACK, ...args], { env, stdio: "inherit" });
+    const terminate = (): void => void child.kill("SIGTERM");
+    signal?.addEventListener("abort", terminate);
+    if (signal?.aborted) terminate();
+    const [code, killedBy] = (await once(child, "exit").finally(() =>
+      signal?.removeEventListener("abort", terminate),
+    )) as [number | null, NodeJS.Signals];
+    return code ?? 128 + constants.signals[killedBy];
+  } catch (cause) {
+    if (errorCode(cause) !== "ENOENT") throw cause;
+    throw new ShijimiError("neovim-missing", `${command} is not on PATH. Install Neovim 0.10 or later`, {
+      cause,
+    });
+  } finally {
+    listener.close();
+    host.close();
+    await Promise.all([bridge?.close(), control?.close()]);
+  }
+}
