@@ -28,14 +28,13 @@ if [ -n "$own" ] && running "$own"; then set -- "$own" "$@"; else own=; fi
 # The payload is read even so: an agent reports a pipe that closes early.
 [ $# -gt 0 ] || exec cat
 
-payload=${1%/*}/payload.$$
-cat >"$payload"
-
-# The agent's environment may be another session's, so its word on the folder comes first. A name that
-# JSON had to escape is not decoded: agents run their hooks in that same folder.
-cwd=$(grep -o -m 1 '"cwd" *: *"[^"]*"' "$payload")
-cwd=${cwd#*:*\"}
-cwd=${cwd%%\"*}
+# The agent's environment may be another session's, so its word on the folder counts. That comes early in
+# the payload. A name that JSON had to escape is not decoded: agents run their hooks in that same folder.
+head=$(dd bs=4096 count=1)
+case $head in
+*'"cwd"'*) cwd=${head#*'"cwd"'} && cwd=${cwd#*'"'} && cwd=${cwd%%'"'*} ;;
+*) cwd=. ;;
+esac
 case $cwd in *\\*) cwd=. ;; esac
 
 # Sets $found to the best of the entries whose workspace is $here.
@@ -68,5 +67,7 @@ if [ -n "$cwd" ] && cd -P -- "$cwd"; then
   done
 fi
 
-[ -n "$found" ] && mv -f "$payload" "$found/inbox/$$" || rm -f "$payload"
+[ -n "$found" ] || exec cat
+# The empty second file says that the first is whole. Renaming would cost one more process.
+{ printf %s "$head" && cat; } >"$found/inbox/$$.json" && true >"$found/inbox/$$.ready"
 exit 0

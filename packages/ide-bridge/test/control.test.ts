@@ -132,7 +132,6 @@ describe("routing, by the hook and by findEditor alike", () => {
     // A command typed in an editor's terminal goes there from anywhere; a hook does not.
     await expectRoute(all, join(top, "other"), { SHIJIMI_SOCKET: app.socket }, null, app);
     await expectRoute(all, top, { SHIJIMI_SOCKET: app.socket.replace(".sock", "-w9.sock") }, null, app);
-    expect(readdirSync(dirname(app.socket)).filter((name) => name.startsWith("payload"))).toEqual([]);
   });
 
   it("keeps a repository inside another to itself", async () => {
@@ -183,10 +182,15 @@ describe("the hook", () => {
   for (const shell of ["sh", "bash", "zsh", "fish"]) {
     it.skipIf(lacks(shell))(`moves the cursor when run by ${shell}`, async () => {
       const root = scratch({ "a.txt": "0\n1\n2\n" });
-      const { host } = await editor(root);
-      const payload = JSON.stringify({ padding: "x".repeat(2 ** 20), ...edited(root, "a.txt", 2) }, null, 2);
+      const { host, payloads } = await editor(root);
+      const payload = JSON.stringify(
+        { ...edited(root, "a.txt", 2), padding: "日本".repeat(2 ** 18) },
+        null,
+        2,
+      );
       expect(await runHook(command, payload, { shell })).toEqual(SILENT);
       await expect.poll(() => host.selection()?.range).toEqual(span(2, 0));
+      expect(payloads[0] === payload).toBe(true);
     });
   }
 
@@ -204,10 +208,10 @@ describe("the hook", () => {
     const socket = await killedEditor(root);
     expect(await runHook(command, large)).toEqual(SILENT);
     expect(readdirSync(socket.replace(".sock", ".d/inbox"))).toEqual([]);
-    const { payloads } = await editor(root);
-    for (const nonsense of ["", "{oops", '{"cwd":"/absent"}'])
+    const { host } = await editor(root);
+    for (const nonsense of ["", "{oops", '{"cwd":"/absent"}', '{"cwd":7}'])
       expect(await runHook(command, nonsense, { cwd: root })).toEqual(SILENT);
     expect(await runHook(command, "", { env: { HOME: root } })).toEqual(SILENT);
-    expect(payloads).toEqual([]);
+    expect(host.documents()).toEqual([]);
   });
 });

@@ -2,7 +2,7 @@
 //   NAME.sock       the control socket
 //   NAME.d/root     a link to its workspace
 //   NAME.d/owner    one line: format version, process id, tmux window
-//   NAME.d/inbox/   payloads left by the follow hook
+//   NAME.d/inbox/   payloads left by the follow hook: PID.json, then an empty PID.ready
 // shell/follow-hook.sh reads the same entries, and must choose as `findEditor` does.
 import { execFile } from "node:child_process";
 import {
