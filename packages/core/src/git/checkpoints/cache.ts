@@ -29,6 +29,7 @@ const RAW_CONFIG = {
   "core.splitIndex": "false",
   "core.untrackedCache": "false",
   "core.useReplaceRefs": "false",
+  "index.skipHash": "true",
   "index.sparse": "false",
   "user.email": "shijimi@localhost",
   "user.name": "shijimi",
