@@ -36,7 +36,8 @@ export interface LabAgent {
   /** Replaces the whole line `from`. Claude wants the file read first. */
   edit(path: string, from: string, to: string): Step;
   create(path: string, line: string): Step;
-  shell(command: string): Step;
+  /** With `escalate`, Codex asks to run it outside its sandbox. */
+  shell(command: string, options?: { escalate?: boolean }): Step;
   /** Calls the pre-approved MCP tool, which writes `path`. */
   mcp(path: string): Step;
 }
@@ -175,7 +176,11 @@ export const codex: LabAgent = {
   read: (path) => codexTool("exec_command", { cmd: `cat '${path}'` }),
   edit: (path, from, to) => codexPatch(`*** Update File: ${path}\n@@\n-${from}\n+${to}`),
   create: (path, line) => codexPatch(`*** Add File: ${path}\n+${line}`),
-  shell: (cmd) => codexTool("exec_command", { cmd }),
+  shell: (cmd, { escalate } = {}) =>
+    codexTool("exec_command", {
+      cmd,
+      ...(escalate && { sandbox_permissions: "require_escalated", justification: "It writes" }),
+    }),
   mcp: (file) => codexTool("mcp__notes__save", { file }),
 };
 

@@ -1,0 +1,259 @@
+import { execFile } from "node:child_process";
+import { mkdir, realpath } from "node:fs/promises";
+import { homedir } from "node:os";
+import { basename, join, resolve } from "node:path";
+import { promisify } from "node:util";
+import { ShijimiError } from "@shijimi/core";
+import which from "which";
+import type { Access, AgentProfile, Launch } from "./profiles/profile.js";
+import type { Client, Connection } from "./wire/connection.js";
+import {
+  type AgentCommand,
+  type AgentProcess,
+  type AgentStreams,
+  startProgram,
+  startStreams,
+} from "./wire/process.js";
+import type { Answers } from "./wire/schemas.js";
+import { writeAtomically } from "./write-atomically.js";
+
+/** What holds an agent to its access. */
+export interface Guard {
+  readonly access: Access;
+  /** Its profile, a read-only mount of the workspace, or nothing but the agent's good manners. */
+  readonly by: "profile" | "mount" | "none";
+  /** A few words for the user: "asks first". */
+  readonly summary: string;
+}
+
+/** An agent that has answered `initialize`. */
+export interface Started {
+  readonly connection: Connection;
+  readonly hello: Answers["initialize"];
+  readonly profile: AgentProfile | undefined;
+  readonly guard: Guard;
+  readonly trusted: boolean;
+  /** The parameters that open a session. */
+  readonly session: { readonly cwd: string };
+}
+
+/** Long enough for `npx` to fetch an agent. */
+const START_TIMEOUT_MS = 120_000;
+const PROTOCOL_VERSION = 1;
+const MOUNT = ["--dev-bind", "/", "/", "--die-with-parent"];
+
+const SUMMARIES: Record<Access, Partial<Record<Guard["by"], string>>> = {
+  ask: { profile: "asks first", none: "no profile: may not ask" },
+  own: {},
+  "read-only": { profile: "read-only", mount: "read-only mount", none: "read-only not enforced" },
+  "no-tools": { profile: "no tools" },
+};
+
+/** bubblewrap, where it is installed and the system lets it make a namespace. */
+export async function findMounter(): Promise<string | undefined> {
+  const path = await which("bwrap", { nothrow: true });
+  if (!path) return undefined;
+  return promisify(execFile)(path, [...MOUNT, "true"]).then(
+    () => path,
+    () => undefined,
+  );
+}
+
+/** Starts the configured agent under the right guard. */
+export class Launcher {
+  /** A guess from the command until the agent has said who it is. */
+  profile: AgentProfile | undefined;
+  hello: Answers["initialize"] | undefined;
+  trusted = false;
+  /** The way the user signed in, for an agent that forgets it when it ends. */
+  signedInBy: string | undefined;
+  readonly #running = new Set<AgentProcess>();
+
+  constructor(
+    readonly agent: AgentCommand | AgentStreams,
+    readonly root: string,
+    readonly profiles: readonly AgentProfile[],
+  ) {
+    const words = typeof agent === "function" ? [] : [basename(agent.command), ...(agent.args ?? [])];
+    this.profile = profiles.find(({ program }) => words.some((word) => program?.pattern.test(word)));
+  }
+
+  get title(): string {
+    const info = this.hello?.agentInfo;
+    const command = typeof this.agent === "function" ? "The agent" : basename(this.agent.command);
+    return this.profile?.title ?? info?.title ?? info?.name ?? command;
+  }
+
+  /** Aborting `signal`, then or later, ends the agent. */
+  async start(access: Access, client: Client, signal: AbortSignal): Promise<Started> {
+    const root = await realpath(this.root);
+    const trusted = this.trusted && (access === "ask" || access === "own");
+    const assumed = this.profile;
+    const mounter =
+      access === "read-only" && !assumed && typeof this.agent !== "function"
+        ? await findMounter()
+        : undefined;
+    let launch = await this.#prepare(assumed, access, root, trusted);
+    // Launchers such as npx obey files in their folder, so a known agent does not start in a stranger's.
+    const cwd = assumed?.program && !trusted ? await this.#emptyFolder() : root;
+    signal.throwIfAborted();
+    const process = this.#spawn(
+      launch,
+      cwd,
+      mounter ? [mounter, ...MOUNT, "--ro-bind", root, root, "--chdir", root, "--"] : [],
+    );
+    const { Connection } = await import("./wire/connection.js");
+    const connection = new Connection(this.title, process, client);
+    const close = (): void => connection.close();
+    signal.addEventListener("abort", close);
+    void connection.lost.then(() => signal.removeEventListener("abort", close));
+    try {
+      signal.throwIfAborted();
+      const hello = await this.#greet(connection);
+      const profile = this.profiles.find(({ agentName }) => agentName === hello.agentInfo?.name);
+      this.hello = hello;
+      this.profile = profile;
+      if (profile !== assumed) {
+        launch = await this.#prepare(profile, access, root, trusted);
+        if (
+          assumed ||
+          launch.args ||
+          launch.environment ||
+          profile?.readsFromDisk ||
+          (mounter && profile?.program)
+        ) {
+          close();
+          return await this.start(access, client, signal);
+        }
+      }
+      if (access === "no-tools" && !profile?.toolless) throw this.keepsTools();
+      const by = access === "own" ? "none" : profile ? "profile" : mounter ? "mount" : "none";
+      const guard: Guard = { access, by, summary: SUMMARIES[access][by] ?? "may not ask" };
+      const session = {
+        cwd: access === "no-tools" ? await this.#emptyFolder() : root,
+        mcpServers: [],
+        ...launch.session,
+      };
+      return { connection, hello, profile, guard, trusted, session };
+    } catch (error) {
+      close();
+      throw error;
+    }
+  }
+
+  keepsTools(): ShijimiError {
+    const able = this.profiles
+      .filter(({ toolless, program }) => toolless && program)
+      .map(({ title }) => title);
+    const message = `${this.title} cannot be run with its tools off, so it cannot be the chat model. Use ${able.join(" or ")}, or a model API.`;
+    return new ShijimiError("tools-stay-on", message);
+  }
+
+  /** Ends every process that is still there. */
+  async endAll(): Promise<void> {
+    await Promise.all([...this.#running].map((process) => process.end()));
+  }
+
+  async #greet(connection: Connection): Promise<Answers["initialize"]> {
+    const clientCapabilities = {
+      fs: { readTextFile: !this.profile?.readsFromDisk, writeTextFile: true },
+      auth: { terminal: true },
+      elicitation: { form: {}, url: {} },
+      session: { notices: {} },
+    };
+    const params = {
+      protocolVersion: PROTOCOL_VERSION,
+      clientInfo: { name: "shijimi", version: "0.1.0" },
+      clientCapabilities,
+    };
+    const silent = `${this.title} did not answer. Does its command start it in ACP mode?`;
+    let timer: NodeJS.Timeout | undefined;
+    const hello = await Promise.race([
+      connection.request("initialize", params, "initialize"),
+      new Promise<never>(
+        (_, reject) =>
+          (timer = setTimeout(() => reject(new ShijimiError("agent-silent", silent)), START_TIMEOUT_MS)),
+      ),
+    ]).finally(() => clearTimeout(timer));
+    if (hello.protocolVersion === PROTOCOL_VERSION) return hello;
+    throw new ShijimiError(
+      "agent-error",
+      `${this.title} speaks ACP version ${hello.protocolVersion}, not ${PROTOCOL_VERSION}.`,
+    );
+  }
+
+  get #environment(): NodeJS.ProcessEnv {
+    return { ...process.env, ...(typeof this.agent === "function" ? {} : this.agent.environment) };
+  }
+
+  get #home(): string {
+    return this.#environment.HOME ?? homedir();
+  }
+
+  #folder(name: string): string {
+    return join(
+      this.#environment.XDG_STATE_HOME || join(this.#home, ".local", "state"),
+      "shijimi",
+      "agents",
+      name,
+    );
+  }
+
+  async #emptyFolder(): Promise<string> {
+    await mkdir(this.#folder("empty"), { recursive: true, mode: 0o700 });
+    return realpath(this.#folder("empty"));
+  }
+
+  async #prepare(
+    profile: AgentProfile | undefined,
+    access: Access,
+    root: string,
+    trusted: boolean,
+  ): Promise<Launch> {
+    if (!profile) return {};
+    if (access === "no-tools" && !profile.toolless) throw this.keepsTools();
+    const context = {
+      access,
+      root,
+      trusted,
+      home: this.#home,
+      environment: this.#environment,
+      folder: this.#folder(profile.id),
+    };
+    const launch = await profile.launch(context);
+    if (typeof this.agent === "function" && (launch.args || launch.environment))
+      throw new ShijimiError(
+        "needs-command",
+        `${profile.title} is guarded by how it is started, so give its command, not streams.`,
+      );
+    for (const [path, text] of Object.entries(launch.files ?? {})) await writeAtomically(path, text);
+    return launch;
+  }
+
+  #spawn(launch: Launch, cwd: string, prefix: readonly string[]): AgentProcess {
+    const { agent } = this;
+    const environment = { ...this.#environment, ...launch.environment };
+    const process =
+      typeof agent === "function"
+        ? startStreams(agent)
+        : startProgram(
+            [...prefix, this.#find(agent.command), ...(agent.args ?? []), ...(launch.args ?? [])],
+            { cwd, environment },
+          );
+    this.#running.add(process);
+    void process.exited.then(() => this.#running.delete(process));
+    return process;
+  }
+
+  #find(command: string): string {
+    const name = basename(command) === command ? command : resolve(this.root, command);
+    const path = which.sync(name, { nothrow: true, path: this.#environment.PATH });
+    if (path) return resolve(path);
+    const install = this.profile?.program?.install;
+    const cure = install ? `Install it with: ${install}` : "Check the agent's command in the settings.";
+    throw new ShijimiError(
+      "agent-missing",
+      `The agent program "${command}" was not found, or is not executable. ${cure}`,
+    );
+  }
+}

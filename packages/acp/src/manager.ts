@@ -1,0 +1,215 @@
+import { type EditorHost, ShijimiError } from "@shijimi/core";
+import type { ChatModel } from "@shijimi/core/chat";
+import { CheckpointStore } from "@shijimi/core/git";
+import { EventEmitter } from "eventemitter3";
+import { chatModel, CLOSED_CLIENT } from "./chat-model.js";
+import { findMounter, type Guard, Launcher, type Started } from "./launcher.js";
+import { builtInProfiles } from "./profiles/built-in.js";
+import { heldBack } from "./profiles/held-back.js";
+import type { AgentProfile } from "./profiles/profile.js";
+import { AgentSession } from "./session.js";
+import type { ToolCall, ToolLocation } from "./transcript.js";
+import { Workspace } from "./turn/workspace.js";
+import type { AgentCommand, AgentStreams } from "./wire/process.js";
+
+/** Options of {@link AgentManager}. */
+export interface AgentManagerOptions {
+  readonly host: EditorHost;
+  readonly agent: AgentCommand | AgentStreams;
+  /** Whether the repository's own hooks, MCP servers and allow rules may apply. Default: false. */
+  readonly trusted?: boolean;
+  /** Default: {@link builtInProfiles}. The first that matches is used. */
+  readonly profiles?: readonly AgentProfile[];
+  /** Default: a store for the host's root. */
+  readonly checkpoints?: () => Promise<CheckpointStore>;
+}
+
+/** The events of an {@link AgentManager}. */
+export interface AgentManagerEvents {
+  /** A tool call of a running turn names places, or its status has changed. For following the agent. */
+  locations: [event: { readonly locations: readonly ToolLocation[]; readonly call: ToolCall }];
+}
+
+/** A conversation that the agent has kept. */
+export interface Conversation {
+  readonly id: string;
+  readonly title?: string | undefined;
+  /** ISO 8601. */
+  readonly updatedAt?: string | undefined;
+}
+
+/** A way to sign in that the agent offers. */
+export interface SignInMethod {
+  readonly id: string;
+  readonly name: string;
+  readonly description: string | undefined;
+  /** If set, run this in a terminal for the user instead of calling {@link AgentManager.signIn}. */
+  readonly terminal: AgentCommand | undefined;
+}
+
+/** The newest conversations are enough to choose from. */
+const MAX_CONVERSATION_PAGES = 10;
+
+/** One agent for one workspace. Nothing starts until it is needed, and nothing outlives this process. */
+export class AgentManager extends EventEmitter<AgentManagerEvents> {
+  readonly #launcher: Launcher;
+  readonly #workspace: Workspace;
+  readonly #sessions = new Set<AgentSession>();
+  readonly #closing = new AbortController();
+  readonly #openStore: () => Promise<CheckpointStore>;
+  #store: Promise<CheckpointStore> | undefined;
+
+  constructor({
+    host,
+    agent,
+    trusted = false,
+    profiles = builtInProfiles,
+    checkpoints,
+  }: AgentManagerOptions) {
+    super();
+    this.#workspace = new Workspace(host);
+    this.#launcher = new Launcher(agent, host.root, profiles);
+    this.#launcher.trusted = trusted;
+    this.#openStore = checkpoints ?? (() => CheckpointStore.open({ root: host.root }));
+  }
+
+  /** The agent's name for people. */
+  get title(): string {
+    return this.#launcher.title;
+  }
+
+  /** Guessed from the command, and settled once the agent has said who it is. */
+  get profile(): AgentProfile | undefined {
+    return this.#launcher.profile;
+  }
+
+  /** A change holds from each session's next turn, which restarts the agent and keeps the conversation. */
+  get trusted(): boolean {
+    return this.#launcher.trusted;
+  }
+
+  set trusted(trusted: boolean) {
+    this.#launcher.trusted = trusted;
+  }
+
+  /** The open sessions, oldest first. */
+  get sessions(): readonly AgentSession[] {
+    return [...this.#sessions];
+  }
+
+  /** A new conversation or, with `resume`, one of {@link AgentManager.conversations}. Each has its own process. */
+  session({ resume }: { readonly resume?: Conversation } = {}): AgentSession {
+    if (this.#closing.signal.aborted) throw new TypeError("The agent manager is closed");
+    const session: AgentSession = new AgentSession({
+      launcher: this.#launcher,
+      workspace: this.#workspace,
+      store: () => this.checkpoints(),
+      resume,
+      onClose: () => this.#sessions.delete(session),
+    });
+    let last = "";
+    session.on("entry", (entry) => {
+      if (entry.type !== "tool" || !session.running) return;
+      const { call } = entry;
+      const locations = call.locations.length > 0 ? call.locations : call.diffs.map(({ path }) => ({ path }));
+      const state = JSON.stringify([entry.id, call.status, locations, call.diffs.length]);
+      if (locations.length > 0 && state !== last) this.emit("locations", { locations, call });
+      last = state;
+    });
+    this.#sessions.add(session);
+    return session;
+  }
+
+  /** The store that holds the turns' checkpoints, for showing their diffs. */
+  checkpoints(): Promise<CheckpointStore> {
+    return (this.#store ??= this.#openStore().catch((error: unknown) => {
+      this.#store = undefined;
+      throw error;
+    }));
+  }
+
+  /** What the repository would have this agent run or approve if trusted, one line each: the `heldBack` fact. */
+  async heldBack(): Promise<string[]> {
+    return this.profile && !this.trusted ? heldBack(this.profile, this.#workspace.host.root) : [];
+  }
+
+  /** What would guard a read-only turn, as far as can be told without starting the agent. */
+  async readOnlyGuard(): Promise<Guard["by"]> {
+    if (this.profile) return "profile";
+    return typeof this.#launcher.agent !== "function" && (await findMounter()) ? "mount" : "none";
+  }
+
+  /**
+   * The conversations that the agent has kept for this workspace, as it orders them.
+   * @throws ShijimiError `cannot-list` if it has no such list.
+   */
+  conversations({ signal }: { readonly signal?: AbortSignal } = {}): Promise<Conversation[]> {
+    return this.#briefly(signal, async ({ connection, hello, session: { cwd } }) => {
+      if (!hello.agentCapabilities?.sessionCapabilities?.list)
+        throw new ShijimiError("cannot-list", `${this.title} cannot list its conversations.`);
+      const found: Conversation[] = [];
+      let cursor: string | undefined;
+      for (let page = 0; page === 0 || (cursor && page < MAX_CONVERSATION_PAGES); page++) {
+        const { sessions, nextCursor } = await connection.request("session/list", { cwd, cursor }, "list");
+        found.push(...sessions.map(({ sessionId: id, ...rest }) => ({ id, ...rest })));
+        cursor = nextCursor;
+      }
+      return found;
+    });
+  }
+
+  /** The ways to sign in after a turn has failed with `signed-out`. */
+  async signInMethods({ signal }: { readonly signal?: AbortSignal } = {}): Promise<SignInMethod[]> {
+    const { agent } = this.#launcher;
+    const { authMethods = [] } =
+      this.#launcher.hello ?? (await this.#briefly(signal, ({ hello }) => Promise.resolve(hello)));
+    return authMethods.flatMap(({ id, name, description, type, args = [], env }): SignInMethod | [] => {
+      if (type !== "terminal") return { id, name, description, terminal: undefined };
+      if (typeof agent === "function") return [];
+      const terminal = {
+        command: agent.command,
+        args: [...(agent.args ?? []), ...args],
+        environment: { ...agent.environment, ...env },
+      };
+      return { id, name, description, terminal };
+    });
+  }
+
+  /** Has the agent sign in by one of its own methods. It may open a browser and take as long as the user does. */
+  async signIn(id: string, { signal }: { readonly signal?: AbortSignal } = {}): Promise<void> {
+    await this.#briefly(signal, ({ connection }) =>
+      connection.request("authenticate", { methodId: id }, "anything"),
+    );
+    this.#launcher.signedInBy = id;
+  }
+
+  /**
+   * The agent as a plain text model, with its tools off, in an empty folder. If its profile cannot
+   * take the tools away, each call throws ShijimiError `tools-stay-on` before anything is sent.
+   */
+  chatModel(): ChatModel {
+    return chatModel(this.#launcher, this.#closing.signal);
+  }
+
+  /** Closes every session, and settles when every process has ended. */
+  async close(): Promise<void> {
+    this.#closing.abort();
+    await Promise.all(this.sessions.map((session) => session.close()));
+    await this.#launcher.endAll();
+  }
+
+  /** Starts an agent for one request outside any session. */
+  async #briefly<T>(given: AbortSignal | undefined, work: (agent: Started) => Promise<T>): Promise<T> {
+    const signal = AbortSignal.any([this.#closing.signal, given ?? this.#closing.signal]);
+    let agent: Started | undefined;
+    try {
+      agent = await this.#launcher.start("ask", CLOSED_CLIENT, signal);
+      return await work(agent);
+    } catch (error) {
+      signal.throwIfAborted();
+      throw error;
+    } finally {
+      agent?.connection.close();
+    }
+  }
+}

@@ -1,0 +1,470 @@
+import { randomUUID } from "node:crypto";
+import { errorCode, errorMessage, ShijimiError } from "@shijimi/core";
+import type { Checkpoint, CheckpointStore } from "@shijimi/core/git";
+import { EventEmitter } from "eventemitter3";
+import type { Guard, Launcher } from "./launcher.js";
+import type { Link, Setting } from "./link.js";
+import { Links } from "./links.js";
+import { proposedFixIn } from "./proposed-fix.js";
+import type { FixProposal, Quote, Task } from "./tasks.js";
+import { type Entry, pathsOf, type ToolCall, Transcript } from "./transcript.js";
+import { Gate } from "./turn/gate.js";
+import { History } from "./turn/history.js";
+import { Prompt } from "./turn/prompt.js";
+import { askUser } from "./turn/questions.js";
+import { Requests, type UserRequest } from "./turn/requests.js";
+import type { Workspace } from "./turn/workspace.js";
+import type { Client } from "./wire/connection.js";
+import type { Update } from "./wire/schemas.js";
+
+/** How a turn ended. */
+export interface Turn {
+  /** `done` includes a reply that the model cut short or refused: see `stopReason`. */
+  readonly outcome: "done" | "cancelled" | "failed";
+  /** The agent's word for it: `end_turn`, `max_tokens`, `max_turn_requests`, `refusal` or `cancelled`. */
+  readonly stopReason?: string | undefined;
+  /** Everything it said, as Markdown. */
+  readonly reply: string;
+  /** Why it failed: `agent-missing`, `agent-exited`, `agent-error`, `signed-out`, `unguarded` and others. */
+  readonly error?: ShijimiError | undefined;
+  /** Its changes, however it ended. Absent if none could be taken, and for a guarded read-only turn. */
+  readonly checkpoint?: Checkpoint | undefined;
+  readonly proposedFix?: FixProposal | undefined;
+}
+
+/** How full the model's context is, in tokens, and what the conversation has cost. */
+export interface Usage {
+  readonly used: number;
+  readonly size: number;
+  readonly cost?: { readonly amount: number; readonly currency: string } | undefined;
+}
+
+/** A command that the agent runs when a prompt starts with `/name`. */
+export interface SlashCommand {
+  readonly name: string;
+  readonly description?: string | undefined;
+}
+
+/** The events of an {@link AgentSession}. A turn gives `change`, then any of the others, then `turn`. */
+export interface AgentSessionEvents {
+  /** Something that the session exposes has changed. It fires for every streamed piece. */
+  change: [];
+  /** An entry of the transcript was added or replaced. */
+  entry: [entry: Entry];
+  /** The next piece of the running turn's `reply`. */
+  text: [text: string];
+  /** Something waits for the user. With no listener it is refused. */
+  request: [request: UserRequest];
+  turn: [turn: Turn, task: Task];
+  /** A listener threw, or the host failed to reload a file. */
+  error: [error: unknown];
+}
+
+/** @internal */
+export interface SessionParts {
+  readonly launcher: Launcher;
+  readonly workspace: Workspace;
+  readonly store: () => Promise<CheckpointStore>;
+  /** The conversation to take up. */
+  readonly resume: { readonly id: string; readonly title?: string | undefined } | undefined;
+  readonly onClose: () => void;
+}
+
+/** A turn that has been asked for. */
+interface Job {
+  readonly task: Task;
+  readonly cancel: AbortController;
+  gate?: Gate;
+  reply: string;
+}
+
+/** Agents answer a cancel at once. One that has not by now is ended. */
+const CANCEL_GRACE_MS = 3000;
+/** Codex ends its turn at a refusal. A read-only one is told to go on, this many times. */
+const MAX_NUDGES = 3;
+const NUDGE = "That was refused, because this turn is read-only. Go on without it.";
+/** How many results of read-only turns, and undos, the conversation is told of. */
+const MAX_MISSED = 4;
+const STOPPED_SHORT = new Map([
+  ["max_tokens", "The reply was cut off at the model's limit."],
+  ["max_turn_requests", "The agent stopped at its limit of steps for one turn."],
+  ["refusal", "The model refused to go on."],
+]);
+
+/** One conversation with the agent. Turns run one at a time, in the order asked. */
+export class AgentSession extends EventEmitter<AgentSessionEvents> {
+  readonly #parts: SessionParts;
+  readonly #transcript: Transcript;
+  readonly #requests: Requests;
+  readonly #history: History;
+  readonly #links: Links;
+  readonly #jobs: Job[] = [];
+  /** Cancels what `start`, `choose` and the like are waiting for. */
+  readonly #chores = new Set<AbortController>();
+  #running: Job | undefined;
+  #tail: Promise<unknown> = Promise.resolve();
+  #missed: Quote[] = [];
+  #commands: readonly SlashCommand[] = [];
+  #usage: Usage | undefined;
+  #title: string | undefined;
+  #closed = false;
+
+  /** @internal */
+  constructor(parts: SessionParts) {
+    super();
+    this.#parts = parts;
+    this.#title = parts.resume?.title;
+    const changed = (): void => void this.#tell("change");
+    this.#transcript = new Transcript(
+      parts.workspace.host.root,
+      (entry) => (this.#tell("entry", entry), changed()),
+    );
+    this.#requests = new Requests((request) => (changed(), this.#tell("request", request)), changed);
+    this.#history = new History(parts.workspace, this.#transcript, parts.store);
+    this.#links = new Links(parts.launcher, this.#client(), parts.resume?.id, {
+      changed,
+      notice: (level, text) => this.#transcript.notice(level, text),
+    });
+  }
+
+  /** The transcript, oldest first. The array is live. */
+  get entries(): readonly Entry[] {
+    return this.#transcript.entries;
+  }
+
+  /** What waits for the user, oldest first. */
+  get requests(): readonly UserRequest[] {
+    return this.#requests.open;
+  }
+
+  /** The task of the running turn. */
+  get running(): Task | undefined {
+    return this.#running?.task;
+  }
+
+  /** The tasks that wait behind it. */
+  get queued(): readonly Task[] {
+    return this.#jobs.filter((job) => job !== this.#running).map(({ task }) => task);
+  }
+
+  /** The guard in force. Absent while no agent runs. */
+  get guard(): Guard | undefined {
+    return this.#links.guard;
+  }
+
+  /** The mode, the model and so on. Empty until the agent has started. */
+  get settings(): readonly Setting[] {
+    return this.#links.settings;
+  }
+
+  /** Empty until the agent has started. */
+  get commands(): readonly SlashCommand[] {
+    return this.#commands;
+  }
+
+  /** As last reported for the conversation. */
+  get usage(): Usage | undefined {
+    return this.#usage;
+  }
+
+  /** The agent's name for the conversation, else that of its first task. */
+  get title(): string | undefined {
+    return this.#title;
+  }
+
+  /** The agent's id for the conversation, once there is one. */
+  get id(): string | undefined {
+    return this.#links.conversation;
+  }
+
+  /** The latest turn that changed files and is not undone. */
+  get checkpoint(): Checkpoint | undefined {
+    return this.#history.latest;
+  }
+
+  /**
+   * Runs a turn after those asked for before, starting the agent if need be. A string is the user's own prompt,
+   * with `@path` for files and `/name` for commands. Failure is an outcome: the promise does not reject.
+   */
+  run(prompt: string | Task, { signal }: { readonly signal?: AbortSignal } = {}): Promise<Turn> {
+    if (this.#closed) throw new TypeError("The session is closed");
+    const task = typeof prompt === "string" ? { title: prompt, instructions: prompt } : prompt;
+    const job: Job = { task, cancel: new AbortController(), reply: "" };
+    return new Promise((resolve) => {
+      const cancel = (): void => job.cancel.abort();
+      const finish = (turn: Turn): void => {
+        this.#jobs.splice(this.#jobs.indexOf(job), 1);
+        signal?.removeEventListener("abort", cancel);
+        resolve(turn);
+        this.#tell("change");
+        this.#tell("turn", turn, task);
+      };
+      const drop = (): void => finish({ outcome: "cancelled", reply: "" });
+      this.#jobs.push(job);
+      job.cancel.signal.addEventListener("abort", drop);
+      signal?.addEventListener("abort", cancel);
+      if (signal?.aborted) cancel();
+      void this.#inOrder(async () => {
+        if (job.cancel.signal.aborted) return;
+        job.cancel.signal.removeEventListener("abort", drop);
+        this.#running = job;
+        const turn = await this.#play(job);
+        this.#running = undefined;
+        finish(turn);
+      });
+      this.#tell("change");
+    });
+  }
+
+  /** Cancels the running turn. Queued ones go on. */
+  cancel(): void {
+    (this.#running ?? this.#jobs[0])?.cancel.abort();
+  }
+
+  /** Starts the agent ahead of a turn, to learn its settings and commands or to replay a resumed conversation. */
+  async start(): Promise<void> {
+    if (!this.#links.started) await this.#chore((signal) => this.#links.main(signal));
+  }
+
+  /**
+   * Sets one of {@link AgentSession.settings} for the turns not yet asked for, through restarts. Choosing a
+   * mode that does not ask lifts the guard that makes the agent ask.
+   */
+  choose(id: string, value: string): Promise<void> {
+    return this.#chore((signal) => this.#links.choose(id, value, signal));
+  }
+
+  /**
+   * Takes back the file changes of {@link AgentSession.checkpoint}, and leaves all other edits.
+   * @throws ShijimiError `busy`, `nothing-to-undo`, `unsaved` or `conflict`. Nothing has been written then.
+   */
+  undo(): Promise<Checkpoint> {
+    return this.#takeBack("undo");
+  }
+
+  /** Puts back what {@link AgentSession.undo} last took out. It fails in the same ways. */
+  redo(): Promise<Checkpoint> {
+    return this.#takeBack("redo");
+  }
+
+  /** Cancels every turn and ends the agent. The next turn starts a new one, with the conversation if it can. */
+  async stop(): Promise<void> {
+    for (const cancel of [...this.#jobs.map((job) => job.cancel), ...this.#chores]) cancel.abort();
+    await Promise.all([this.#links.close(), this.#tail]);
+  }
+
+  /** Stops for good. */
+  async close(): Promise<void> {
+    this.#closed = true;
+    this.#parts.onClose();
+    await this.stop();
+  }
+
+  #inOrder<T>(work: () => Promise<T>): Promise<T> {
+    const result = this.#tail.then(work);
+    this.#tail = result.catch(() => {});
+    return result;
+  }
+
+  #chore<T>(work: (signal: AbortSignal) => Promise<T>): Promise<T> {
+    if (this.#closed) throw new TypeError("The session is closed");
+    const cancel = new AbortController();
+    this.#chores.add(cancel);
+    return this.#inOrder(() => work(cancel.signal)).finally(() => this.#chores.delete(cancel));
+  }
+
+  /** Emits, and keeps a faulty listener from breaking the turn. False if nobody took the event. */
+  #tell<Name extends keyof AgentSessionEvents>(
+    name: Name,
+    ...args: EventEmitter.EventArgs<AgentSessionEvents, Name>
+  ): boolean {
+    try {
+      return this.emit(name, ...args);
+    } catch (error) {
+      if (name !== "error") this.#tell("error", error);
+      return false;
+    }
+  }
+
+  async #takeBack(way: "undo" | "redo"): Promise<Checkpoint> {
+    if (this.#jobs.length > 0) throw new ShijimiError("busy", `Cannot ${way} while a turn is running.`);
+    const checkpoint = await this.#chore(() => this.#history.takeBack(way));
+    const label = `The user ${way === "undo" ? "undid" : "restored"} your changes to these files`;
+    this.#miss({ label, text: checkpoint.files.map(({ path }) => path).join("\n"), log: true });
+    return checkpoint;
+  }
+
+  #miss(quote: Quote): void {
+    this.#missed = [...this.#missed, quote].slice(-MAX_MISSED);
+  }
+
+  async #play(job: Job): Promise<Turn> {
+    const { task, cancel } = job;
+    const transcript = this.#transcript;
+    const over = new AbortController();
+    this.#title ??= task.title;
+    if (this.#links.replayPending) await this.#links.main(cancel.signal).catch(() => {});
+    transcript.beginTurn(task.title);
+    const recording = this.#history.begin(task.title, cancel.signal);
+    let link: Link | undefined;
+    let stopReason: string | undefined;
+    let error: ShijimiError | undefined;
+    try {
+      link = await (task.readOnly ? this.#links.aside(cancel.signal) : this.#links.main(cancel.signal));
+      await Promise.all([recording, this.#consent(link, cancel.signal)]);
+      const signal = AbortSignal.any([cancel.signal, over.signal]);
+      job.gate = new Gate(link.agent.guard.access, this.#parts.workspace, transcript, this.#requests, signal);
+      stopReason = await this.#converse(job, link);
+    } catch (cause) {
+      if (cause instanceof ShijimiError) error = cause as ShijimiError;
+      else error = new ShijimiError("turn-failed", errorMessage(cause), { cause });
+    }
+    over.abort();
+
+    const cancelled = cancel.signal.aborted || stopReason === "cancelled";
+    const outcome = cancelled ? "cancelled" : error ? "failed" : "done";
+    const commandLeft =
+      link?.agent.profile?.cancelLeavesCommands &&
+      cancel.signal.aborted &&
+      transcript.calls.some(({ kind }) => kind === "execute");
+    transcript.failOpenCalls();
+    // A signed-out agent reads its credentials again only when it starts.
+    if (link && (task.readOnly || commandLeft || errorCode(error) === "signed-out"))
+      await this.#links.drop(link);
+    if (outcome === "failed") transcript.notice("error", error!.message);
+    else if (cancelled)
+      transcript.notice("info", cancel.signal.aborted ? "Cancelled." : "The agent ended its turn.");
+    else if (STOPPED_SHORT.has(stopReason!)) transcript.notice("warning", STOPPED_SHORT.get(stopReason!)!);
+
+    const checkpoint = await this.#account(await (await recording)(), job.gate && link?.agent.guard);
+    const { reply } = job;
+    const complete = outcome === "done" && stopReason === "end_turn";
+    if (task.readOnly && complete && reply)
+      this.#miss({ label: "What a separate, read-only turn told the user", text: reply, log: true });
+    const summary = task.proposesFix && complete ? proposedFixIn(reply) : undefined;
+    const proposedFix = summary ? { id: randomUUID(), summary, report: reply } : undefined;
+    return { outcome, stopReason, reply, error: cancelled ? undefined : error, checkpoint, proposedFix };
+  }
+
+  async #consent({ agent: { guard } }: Link, signal: AbortSignal): Promise<void> {
+    if (guard.access !== "read-only" || guard.by !== "none") return;
+    const risk = `${this.#parts.launcher.title} has no profile and this system offers no read-only mount, so nothing would stop it from changing files`;
+    if (
+      await this.#requests.confirm(
+        { type: "consent", message: `${risk}. Send it this request anyway?` },
+        signal,
+      )
+    )
+      return;
+    throw new ShijimiError("unguarded", `Nothing was sent: ${risk}.`);
+  }
+
+  async #converse(job: Job, link: Link): Promise<string> {
+    const { task, cancel, gate } = job;
+    const { blocks, whole } = await new Prompt(this.#parts.workspace, link).build(
+      task,
+      task.readOnly ? [] : this.#missed,
+    );
+    cancel.signal.throwIfAborted();
+    let timer: NodeJS.Timeout | undefined;
+    const interrupt = (): void => {
+      link.agent.connection.cancel(link.id);
+      timer = setTimeout(() => void this.#links.drop(link), CANCEL_GRACE_MS);
+    };
+    cancel.signal.addEventListener("abort", interrupt);
+    try {
+      let stopReason = await this.#links.prompt(link, blocks);
+      for (let nudges = 0; task.readOnly && nudges < Math.min(gate!.refusals, MAX_NUDGES); nudges++) {
+        if (stopReason !== "cancelled" || cancel.signal.aborted) break;
+        stopReason = await this.#links.prompt(link, [{ type: "text", text: NUDGE }]);
+      }
+      if (whole && !task.readOnly) this.#missed = [];
+      return stopReason;
+    } finally {
+      cancel.signal.removeEventListener("abort", interrupt);
+      clearTimeout(timer);
+    }
+  }
+
+  /** The checkpoint, if its changes can be the agent's. `guard` is absent when nothing was sent. */
+  async #account(
+    checkpoint: Checkpoint | undefined,
+    guard: Guard | undefined,
+  ): Promise<Checkpoint | undefined> {
+    if (!checkpoint || !guard) return undefined;
+    if (guard.access === "read-only" && checkpoint.files.length > 0) {
+      const names = checkpoint.files
+        .slice(0, 5)
+        .map(({ path }) => path)
+        .join(", ");
+      this.#transcript.notice(
+        "warning",
+        `Files changed while this read-only turn ran: ${names}${checkpoint.files.length > 5 ? ", …" : ""}`,
+      );
+    }
+    if (guard.access === "read-only" && guard.by !== "none") return undefined;
+    await this.#history.add(checkpoint).catch((error: unknown) => this.#tell("error", error));
+    return checkpoint;
+  }
+
+  #client(): Client {
+    const gate = (): Gate => {
+      if (this.#running?.gate) return this.#running.gate;
+      throw new ShijimiError("refused", "No turn is running");
+    };
+    return {
+      update: (update) => this.#update(update),
+      permit: async (...args) => this.#running?.gate?.permit(...args),
+      read: async (...args) => gate().read(...args),
+      write: async (...args) => gate().write(...args),
+      ask: (question, signal) =>
+        askUser(this.#requests, question, AbortSignal.any([signal, this.#running?.gate?.signal ?? signal])),
+    };
+  }
+
+  #update(update: Update): void {
+    const job = this.#running;
+    const aside = job?.task.readOnly;
+    switch (update.sessionUpdate) {
+      case "user_message_chunk":
+        // In a turn it only echoes the prompt.
+        if (!job?.gate) this.#transcript.append(update);
+        return;
+      case "agent_thought_chunk":
+        return void this.#transcript.append(update);
+      case "agent_message_chunk": {
+        const { text, fresh } = this.#transcript.append(update);
+        if (!job?.gate || !text) return;
+        const piece = fresh && job.reply ? `\n\n${text}` : text;
+        job.reply += piece;
+        return void this.#tell("text", piece);
+      }
+      case "tool_call":
+      case "tool_call_update":
+        return this.#reloadAfter(this.#transcript.merge(update));
+      case "plan":
+        return this.#transcript.plan(update.entries);
+      case "notice": {
+        const level = update.severity === "warning" || update.severity === "error" ? "warning" : "info";
+        return this.#transcript.notice(level, [update.title, update.description ?? []].flat().join(": "));
+      }
+      case "available_commands_update":
+        if (!aside) this.#commands = update.availableCommands;
+        break;
+      case "usage_update":
+        if (!aside || !this.#links.started)
+          this.#usage = { used: update.used, size: update.size, cost: update.cost };
+        break;
+      case "session_info_update":
+        if (!aside) this.#title = update.title ?? this.#title;
+        break;
+      default:
+    }
+    this.#tell("change");
+  }
+
+  #reloadAfter(call: ToolCall): void {
+    if (call.status !== "completed" || call.kind === "read" || call.kind === "search") return;
+    this.#parts.workspace.reload(pathsOf(call)).catch((error: unknown) => this.#tell("error", error));
+  }
+}

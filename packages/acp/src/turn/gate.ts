@@ -1,0 +1,172 @@
+import { isUtf8 } from "node:buffer";
+import { basename, dirname, isAbsolute } from "node:path";
+import type { PermissionOption, ReadTextFileRequest, WriteTextFileRequest } from "@agentclientprotocol/sdk";
+import { ShijimiError } from "@shijimi/core";
+import { readContent } from "@shijimi/core/git";
+import type { Access } from "../profiles/profile.js";
+import { pathsOf, type ToolCall, type Transcript } from "../transcript.js";
+import type { ToolCallPatch } from "../wire/schemas.js";
+import { writeAtomically } from "../write-atomically.js";
+import type { Requests } from "./requests.js";
+import { realPath, type Workspace } from "./workspace.js";
+
+const onlyLooks = ({ kind, diffs }: ToolCall): boolean =>
+  (kind === "read" || kind === "search") && diffs.length === 0;
+
+/** Our own tool calls, for file requests that came without one. */
+let ownCalls = 0;
+
+async function readDisk(path: string): Promise<string | undefined> {
+  const content = await readContent(dirname(path), basename(path));
+  if (content && !isUtf8(content.bytes)) throw new ShijimiError("not-utf8", `${path} is not UTF-8 text`);
+  return content?.bytes.toString();
+}
+
+/** Decides, for one turn, what the agent may read, write and run. */
+export class Gate {
+  /** How many requests were refused without asking the user. */
+  refusals = 0;
+  /** The real paths that the user has let the agent read, and write. */
+  readonly #granted = { read: new Set<string>(), write: new Set<string>() };
+  /** The user allowed an edit that named no file. */
+  #anyWrite = false;
+
+  constructor(
+    readonly access: Access,
+    readonly workspace: Workspace,
+    readonly transcript: Transcript,
+    readonly requests: Requests,
+    /** Aborts when the turn is cancelled or over. */
+    readonly signal: AbortSignal,
+  ) {}
+
+  /** Options are chosen by kind: their ids and order differ between agents. */
+  async permit(
+    patch: ToolCallPatch,
+    options: readonly PermissionOption[],
+    signal: AbortSignal,
+  ): Promise<string | undefined> {
+    const call = this.transcript.merge(patch);
+    const once = options.find(({ kind }) => kind === "allow_once");
+    const objection = once ? undefined : "the agent offered no way to allow it just once";
+    const answer = objection ?? (await this.#decide(call, signal));
+    if (answer === true) return once?.optionId;
+    if (answer === undefined) return undefined;
+    this.#refuse(call, answer);
+    return options.find(({ kind }) => kind === "reject_once")?.optionId;
+  }
+
+  /** Only a dirty buffer is served: a clean one may be behind the disk. */
+  async read({ path, line, limit }: ReadTextFileRequest, signal: AbortSignal): Promise<string> {
+    const real = await this.#resolve(path);
+    if ((await this.workspace.inside(real)) === undefined && !this.#granted.read.has(real))
+      await this.#clear({ title: `Read ${path}`, kind: "read", locations: [{ path }] }, signal, () =>
+        Promise.resolve(),
+      );
+    const [document] = await this.workspace.open([real]);
+    const text =
+      (document?.dirty ? await this.workspace.host.read(document.path) : undefined) ?? (await readDisk(real));
+    if (text === undefined) throw Object.assign(new Error(`${path} does not exist`), { code: "ENOENT" });
+    if (!line && !limit) return text;
+    const from = Math.max((line ?? 1) - 1, 0);
+    return text
+      .split(/(?<=\n)/)
+      .slice(from, limit ? from + limit : undefined)
+      .join("");
+  }
+
+  /** A write that the user has not allowed yet is put to them first, whatever the agent's manners. */
+  async write({ path, content }: WriteTextFileRequest, signal: AbortSignal): Promise<void> {
+    const real = await this.#resolve(path);
+    const oldText = await readDisk(real);
+    const free =
+      (this.#anyWrite || this.access === "own") && (await this.workspace.inside(real)) !== undefined;
+    const write = async (): Promise<void> => {
+      if ((await readDisk(real)) !== oldText)
+        throw new ShijimiError("stale", `${path} changed while the user was asked`);
+      await writeAtomically(real, content);
+      await this.workspace.reload([real]);
+    };
+    const allowed = free || this.#granted.write.has(real);
+    if (allowed && (await this.workspace.unsaved([real])).length === 0) return write();
+    const title = `Write ${await this.workspace.name(real)}`;
+    await this.#clear(
+      {
+        title,
+        kind: "edit",
+        locations: [{ path }],
+        content: [{ type: "diff", path, oldText, newText: content }],
+      },
+      signal,
+      write,
+    );
+  }
+
+  async #resolve(path: string): Promise<string> {
+    if (!isAbsolute(path)) throw new ShijimiError("relative-path", `${path} is not an absolute path`);
+    if (this.signal.aborted || this.access === "no-tools")
+      throw new ShijimiError("refused", "No turn that may use files is running");
+    return realPath(path);
+  }
+
+  /** Does `work` as a tool call of our own, if that is allowed. */
+  async #clear(
+    patch: Omit<ToolCallPatch, "toolCallId">,
+    signal: AbortSignal,
+    work: () => Promise<void>,
+  ): Promise<void> {
+    const toolCallId = `shijimi-${ownCalls++}`;
+    const call = this.transcript.merge({ ...patch, toolCallId });
+    const answer = await this.#decide(call, signal);
+    if (answer !== true) {
+      this.#refuse(call, answer ?? false);
+      throw new ShijimiError("refused", `Refused: ${answer || "the user said no"}`);
+    }
+    await work();
+    this.transcript.merge({ toolCallId, status: "completed" });
+  }
+
+  /** The user's yes or no, a reason to refuse without them, or `undefined` if the request was withdrawn. */
+  async #decide(call: ToolCall, withdrawn: AbortSignal): Promise<boolean | string | undefined> {
+    const signal = AbortSignal.any([withdrawn, this.signal]);
+    const paths = await Promise.all(pathsOf(call).map(realPath));
+    if (signal.aborted) return undefined;
+    if (this.access === "no-tools") return "it has no tools here";
+    if (this.access === "read-only") {
+      if (!onlyLooks(call)) return "this turn is read-only";
+      const names = await Promise.all(paths.map((path) => this.workspace.inside(path)));
+      return (names.length > 0 && !names.includes(undefined)) || "a read-only turn reads only the workspace";
+    }
+    const answer =
+      (await this.#objection(call, paths)) ??
+      (await this.requests.confirm({ type: "permission", call }, signal));
+    if (answer !== true) return answer;
+    // The user may have typed while the request was open.
+    const objection = await this.#objection(call, paths);
+    if (signal.aborted) return undefined;
+    if (objection) return objection;
+    for (const path of paths) {
+      this.#granted.read.add(path);
+      if (!onlyLooks(call)) this.#granted.write.add(path);
+    }
+    this.#anyWrite ||= paths.length === 0 && (call.kind === "edit" || call.kind === "other");
+    return true;
+  }
+
+  async #objection(call: ToolCall, paths: readonly string[]): Promise<string | undefined> {
+    if (onlyLooks(call)) return undefined;
+    const unsaved = await this.workspace.unsaved(paths, {
+      folders: call.kind === "delete" || call.kind === "move",
+    });
+    return unsaved.length > 0
+      ? `there are unsaved edits in ${unsaved.join(", ")}. Save, then ask again`
+      : undefined;
+  }
+
+  #refuse({ id, title }: ToolCall, reason: string | false): void {
+    this.transcript.merge({ toolCallId: id, status: "failed" });
+    if (!reason) return;
+    this.refusals++;
+    this.transcript.notice("warning", `Refused "${title}": ${reason}.`);
+  }
+}

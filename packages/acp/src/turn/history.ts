@@ -1,0 +1,122 @@
+import { stat } from "node:fs/promises";
+import { join, sep } from "node:path";
+import { errorMessage, ShijimiError } from "@shijimi/core";
+import {
+  type Checkpoint,
+  type CheckpointStore,
+  type FileContent,
+  readContent,
+  type Recording,
+} from "@shijimi/core/git";
+import type { Transcript } from "../transcript.js";
+import { realPath, Workspace } from "./workspace.js";
+
+/** A buffer that turns clean was saved, not reloaded, if its file was written this recently. */
+const JUST_SAVED_MS = 2000;
+
+const pathsIn = ({ files }: Checkpoint): string[] =>
+  files.flatMap(({ path, oldPath }) => (oldPath ? [path, oldPath] : path));
+
+/** Keeps what the user saves during a turn out of its checkpoint. Returns the way to stop. */
+function excludeSaves({ host }: Workspace, root: string, recording: Recording): () => Promise<void> {
+  const covered = new Workspace({ root, documents: () => [], read: () => undefined });
+  const before = new Map<string, { name: string; from: FileContent | undefined }>();
+  async function look(): Promise<void> {
+    const dirty = (await host.documents()).flatMap(({ path, dirty }) => (dirty ? path : []));
+    for (const [path, { name, from }] of before) {
+      if (dirty.includes(path)) continue;
+      before.delete(path);
+      if (Date.now() - (await stat(path)).mtimeMs < JUST_SAVED_MS)
+        recording.exclude({ path: name, from, to: await readContent(root, name) });
+    }
+    for (const path of dirty.filter((each) => !before.has(each))) {
+      const name = (await covered.inside(path))?.replaceAll(sep, "/");
+      if (name) before.set(path, { name, from: await readContent(root, name) });
+    }
+  }
+  // A file that cannot be read is not in the checkpoint either.
+  let looking = look().catch(() => {});
+  const unsubscribe = host.subscribe?.(({ type }) => {
+    if (type === "documents") looking = looking.then(look).catch(() => {});
+  });
+  return () => (unsubscribe?.(), looking.then(look).catch(() => {}));
+}
+
+/** The checkpoints of one session's turns. */
+export class History {
+  readonly #turns: { checkpoint: Checkpoint; entry: number }[] = [];
+
+  constructor(
+    readonly workspace: Workspace,
+    readonly transcript: Transcript,
+    readonly store: () => Promise<CheckpointStore>,
+  ) {}
+
+  /** The latest turn that changed files and is not undone. */
+  get latest(): Checkpoint | undefined {
+    return this.#turns.findLast(({ checkpoint }) => !checkpoint.undone)?.checkpoint;
+  }
+
+  /** Takes the snapshot before a turn, and returns the way to end it. Neither throws: the user is told instead. */
+  async begin(label: string, signal: AbortSignal): Promise<() => Promise<Checkpoint | undefined>> {
+    const warn = (error: unknown): undefined => {
+      if (!signal.aborted)
+        this.transcript.notice("warning", `This turn cannot be undone: ${errorMessage(error)}`);
+    };
+    try {
+      const store = await this.store();
+      const recording = await store.begin({ label, signal });
+      const stop = excludeSaves(this.workspace, store.root, recording);
+      return () =>
+        stop()
+          .then(() => recording.end())
+          .catch(warn);
+    } catch (error) {
+      warn(error);
+      return () => Promise.resolve(undefined);
+    }
+  }
+
+  /** Lists a turn's changes, brings buffers up to date, and says which could not be. */
+  async add(checkpoint: Checkpoint): Promise<void> {
+    if (checkpoint.files.length + checkpoint.uncovered.length === 0) return;
+    const entry = this.transcript.add({ type: "changes", checkpoint });
+    if (checkpoint.files.length > 0) this.#turns.push({ checkpoint, entry });
+    const paths = await this.#absolute([...pathsIn(checkpoint), ...checkpoint.uncovered]);
+    await this.workspace.reload(paths);
+    const unsaved = await this.workspace.unsaved(paths);
+    if (unsaved.length > 0)
+      this.transcript.notice(
+        "warning",
+        `Conflict: ${unsaved.join(", ")} changed on disk. Your unsaved edits are kept in the editor.`,
+      );
+  }
+
+  async takeBack(way: "undo" | "redo"): Promise<Checkpoint> {
+    const standing = this.#turns.findLastIndex(({ checkpoint }) => !checkpoint.undone);
+    const turn = this.#turns[way === "undo" ? standing : standing + 1];
+    if (!turn) throw new ShijimiError(`nothing-to-${way}`, `There is no turn to ${way}.`);
+    const paths = await this.#absolute(pathsIn(turn.checkpoint));
+    const unsaved = await this.workspace.unsaved(paths);
+    if (unsaved.length > 0)
+      throw new ShijimiError(
+        "unsaved",
+        `Cannot ${way}: there are unsaved edits in ${unsaved.join(", ")}. Save first.`,
+      );
+    const { conflicts } = await (await this.store())[way](turn.checkpoint.id);
+    if (conflicts.length > 0)
+      throw new ShijimiError(
+        "conflict",
+        `Cannot ${way}: the same lines of ${conflicts.join(", ")} have changed since. Nothing was written.`,
+      );
+    turn.checkpoint = { ...turn.checkpoint, undone: way === "undo" };
+    turn.entry = this.transcript.put(turn.entry, { type: "changes", checkpoint: turn.checkpoint });
+    await this.workspace.reload(paths);
+    return turn.checkpoint;
+  }
+
+  async #absolute(names: readonly string[]): Promise<string[]> {
+    const root = await realPath((await this.store()).root);
+    return names.map((name) => join(root, name));
+  }
+}
