@@ -24,7 +24,7 @@ end
 
 local function path_of(buffer)
   local name = api.nvim_buf_is_valid(buffer) and vim.bo[buffer].buftype == "" and api.nvim_buf_get_name(buffer)
-  return name and fn.fnamemodify(name, ":p") == name and not name:find("^%a[%w+.-]+://") and name ~= "" and name or nil
+  return name and name ~= "" and not name:find("^%a[%w+.-]+://") and name or nil
 end
 
 local function buffer_of(path)
@@ -68,7 +68,7 @@ local function is_editing_window(window)
     and not vim.wo[window].winfixbuf
 end
 
-local last_window = 0
+local last_window = api.nvim_get_current_win()
 
 --- Where files are shown: here or, from a terminal or a diff, where the user last edited.
 local function editing_window()
@@ -77,19 +77,28 @@ local function editing_window()
 end
 
 local last_key = -math.huge
-local mode = function() return api.nvim_get_mode().mode end
+
+local function mode()
+  return api.nvim_get_mode().mode
+end
+
+local function now()
+  return uv.hrtime() / 1e6
+end
 
 vim.on_key(function(_, typed)
   if typed ~= "" and mode() ~= "t" then
-    last_key = uv.hrtime() / 1e6
+    last_key = now()
   end
 end, keys)
 
---- Typing into a terminal does not count: the keyboard stays there.
+--- Visual mode is ours, from `reveal`, and not the user's work in progress.
 local selected_by_us = false
+
+--- Typing into a terminal does not count: the keyboard stays there.
 local function is_typing()
   local resting = mode() == "n" or mode() == "t" or mode() == "nt" or selected_by_us
-  return not resting or uv.hrtime() / 1e6 - last_key < TYPING_MS
+  return not resting or now() - last_key < TYPING_MS
 end
 
 -- Documents
@@ -184,7 +193,8 @@ function host.selection()
   local last = #lines[#lines] + ((#lines == 1 or seen.kind == "\22") and first or 0)
   local range = { start = position(buffer, from[2] - 1, first), ["end"] = position(buffer, to[2] - 1, last) }
   -- Past the last character, the line break is selected too.
-  if seen.kind == "v" and vim.o.selection == "inclusive" and to[3] > #line_of(buffer, to[2] - 1) and line_of(buffer, to[2]) then
+  local past = seen.kind == "v" and vim.o.selection == "inclusive" and to[3] > #line_of(buffer, to[2] - 1)
+  if past and line_of(buffer, to[2]) then
     lines[#lines + 1], range["end"] = "", { line = to[2], character = 0 }
   end
   return { path = path, text = table.concat(lines, "\n"), range = range }
@@ -214,7 +224,8 @@ local function show(window, buffer, range)
     selected_by_us = true
   else
     local tick = vim.b[buffer].changedtick
-    seen = { buffer = buffer, kind = "v", from = { 0, from[1], from[2] + 1, 0 }, to = { 0, to[1], to[2] + 1, 0 }, tick = tick }
+    from, to = { 0, from[1], from[2] + 1, 0 }, { 0, to[1], to[2] + 1, 0 }
+    seen = { buffer = buffer, kind = "v", from = from, to = to, tick = tick }
   end
 end
 
@@ -236,7 +247,8 @@ function host.reveal(target)
   selected_by_us = false
   local window = editing_window()
   -- With 'nohidden', a window cannot leave unsaved text.
-  if not (window and (api.nvim_win_get_buf(window) == buffer or pcall(api.nvim_win_set_buf, window, buffer))) then
+  local shown = window and (api.nvim_win_get_buf(window) == buffer or pcall(api.nvim_win_set_buf, window, buffer))
+  if not shown then
     window = api.nvim_open_win(buffer, false, { split = "left", win = -1 })
   end
   last_window = window
@@ -255,7 +267,7 @@ on({ "CursorMoved", "CursorMovedI", "ModeChanged", "BufEnter", "WinEnter" }, fun
   looking = true
   vim.schedule(function()
     looking = false
-    selected_by_us = selected_by_us and mode() == "v" and uv.hrtime() / 1e6 - last_key > TYPING_MS
+    selected_by_us = selected_by_us and mode() == "v" and now() - last_key > TYPING_MS
     look()
     send("selection")
   end)
@@ -331,6 +343,7 @@ function host.close_diff(id, accepted)
 end
 
 function host.open_diff(id, proposal, current)
+  look()
   local name = ("shijimi://%d.%d/%%s/"):format(channel, id)
   local label = fn.fnamemodify(proposal.path, ":t")
   local diff = {
@@ -348,7 +361,7 @@ function host.open_diff(id, proposal, current)
     api.nvim_open_win(diff.after, true, { split = "right" })
     vim.cmd("diffthis")
     vim.wo.winbar = "Enter accept  Esc reject  do drop hunk"
-    vim.cmd("silent! normal! G]cgg]c[c")
+    vim.cmd("silent! normal! gg]c[c")
   end
   if behind then
     api.nvim_win_call(diff.origin, open)
@@ -357,10 +370,17 @@ function host.open_diff(id, proposal, current)
     open()
   end
   diffs[id] = diff
+  local left_insert = -math.huge
   for _, buffer in ipairs({ diff.before, diff.after }) do
     for key, accepted in pairs({ ["<CR>"] = true, ["<Esc>"] = false, q = false }) do
-      vim.keymap.set("n", key, function() host.close_diff(id, accepted) end, { buffer = buffer, nowait = true })
+      vim.keymap.set("n", key, function()
+        -- A second Esc out of insert mode is habit, and must not throw the user's edits away.
+        if key ~= "<Esc>" or now() - left_insert > TYPING_MS then
+          host.close_diff(id, accepted)
+        end
+      end, { buffer = buffer, nowait = true })
     end
+    api.nvim_create_autocmd("InsertLeave", { buffer = buffer, callback = function() left_insert = now() end })
     api.nvim_create_autocmd("BufWipeout", { buffer = buffer, callback = function() host.close_diff(id, false) end })
   end
 end

@@ -148,6 +148,17 @@ describe.skipIf(lacks("nvim"))("nvim", () => {
     },
   );
 
+  it("lets the user edit a proposal, and follows behind it meanwhile", async () => {
+    const { host, user, keys, a, b, showsDiff } = await withFiles();
+    await host.reveal({ path: a });
+    const outcome = propose(host, a, "new\n");
+    await expect.poll(showsDiff).toBe(true);
+    await host.reveal({ path: b, passive: true });
+    expect([(await host.selection()).path, await user.call("winnr", ["$"])]).toEqual([b, 2]);
+    await keys("Aer<Esc><Esc><CR>");
+    expect(await outcome).toEqual({ accepted: true, text: "newer\n" });
+  });
+
   it("settles everything when Neovim dies", async () => {
     const { host, child, a, showsDiff } = await withFiles();
     const outcome = propose(host, a, "new\n");

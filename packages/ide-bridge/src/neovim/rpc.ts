@@ -7,6 +7,7 @@ import { asset } from "../paths.js";
 
 /** The script uses `getregion` and 'winfixbuf', which came with 0.10. */
 const OLDEST_API_LEVEL = 12;
+const TOO_OLD = "shijimi needs Neovim 0.10 or later";
 const CALL = "local module, name = ...; return package.loaded[module][name](select(3, ...))";
 
 const ignore = (): void => {};
@@ -87,7 +88,10 @@ export class Rpc {
       if (method === "shijimi") this.#listeners.notified(message);
     });
     const [channel, { version }] = (await client.apiInfo) as [number, { version: { api_level: number } }];
-    if (version.api_level < OLDEST_API_LEVEL) throw new Error("shijimi needs Neovim 0.10 or later");
+    if (version.api_level < OLDEST_API_LEVEL) {
+      await client.errWriteLine(TOO_OLD);
+      throw new Error(TOO_OLD);
+    }
     await client.lua(script, [channel]);
     return { client, module: `shijimi.${channel}` };
   }

@@ -5,7 +5,7 @@ import { createServer, type Socket } from "node:net";
 import { constants } from "node:os";
 import { join } from "node:path";
 import { errorCode, errorMessage, formatContext, ShijimiError } from "@shijimi/core";
-import { IdeBridge } from "../bridge/bridge.js";
+import { IdeBridge, type Mention } from "../bridge/bridge.js";
 import { privateFolder } from "../control/registry.js";
 import { ControlServer } from "../control/server.js";
 import { Follower } from "../follow/follower.js";
@@ -30,30 +30,46 @@ export interface RunNeovimOptions {
 const CALL_BACK =
   "lua pcall(vim.fn.sockconnect, 'pipe', vim.env.SHIJIMI_NVIM, { rpc = true }); vim.env.SHIJIMI_NVIM = nil";
 
-/** Gives Neovim its commands and status line, and shows it every background failure. */
-function wire(host: NeovimHost, follower: Follower, control: ControlServer, bridge: IdeBridge): void {
-  const report = (error: unknown): void => void host.say(`shijimi: ${errorMessage(error)}`).catch(() => {});
+/** `:ShijimiSend`: the context of these lines, whatever is selected by now. */
+function contextOf(host: NeovimHost, path: string, firstLine: number, lastLine: number): Promise<Mention> {
+  const range = { start: { line: firstLine, character: 0 }, end: { line: lastLine + 1, character: 0 } };
+  return formatContext({
+    root: host.root,
+    documents: () => host.documents(),
+    read: (file) => host.read(file),
+    diagnostics: (file) => host.diagnostics(file),
+    selection: () => ({ path, range, text: "" }),
+  });
+}
+
+/** Starts what serves Neovim. A part that cannot start is reported there, and the rest goes on. */
+async function serve(host: NeovimHost, environment: Environment): Promise<(IdeBridge | ControlServer)[]> {
+  const report = (error: unknown): undefined =>
+    void host.say(`shijimi: ${errorMessage(error)}`).catch(() => {});
+  const options = { host, name: "Neovim", environment };
+  const follower = new Follower({ host });
+  const bridge = await IdeBridge.open(options).catch(report);
+  const control = await ControlServer.open({ ...options, follower, bridge }).catch(report);
   const showStatus = (): void =>
-    void host.setStatus(`${bridge.label} ${follower.label}`.trim()).catch(report);
-  const send = async (path: string, firstLine: number, lastLine: number): Promise<void> => {
-    const range = { start: { line: firstLine, character: 0 }, end: { line: lastLine + 1, character: 0 } };
-    const context = await formatContext({
-      root: host.root,
-      documents: () => host.documents(),
-      read: (file) => host.read(file),
-      diagnostics: (file) => host.diagnostics(file),
-      selection: () => ({ path, range, text: "" }),
-    });
-    if (!(await bridge.mention(context))) report("Claude Code is not connected. Run /ide in it");
+    void host.setStatus(`${bridge?.label ?? ""} ${follower.label}`.trim()).catch(report);
+  const send = async (context: Mention): Promise<void> => {
+    if (!(await bridge?.mention(context))) report("Claude Code is not connected. Run /ide in it");
   };
 
   follower.on("change", showStatus).on("error", report);
-  bridge.on("clients", showStatus).on("error", report);
-  control.on("error", report);
+  bridge?.on("clients", showStatus).on("error", report);
+  control?.on("error", report);
   host.on("toggleFollow", () => (follower.enabled = !follower.enabled));
-  host.on("send", (...lines) => void send(...lines).catch(report));
+  host.on(
+    "send",
+    (...lines) =>
+      void contextOf(host, ...lines)
+        .then(send)
+        .catch(report),
+  );
   showStatus();
   host.addCommands().catch(report);
+  return [bridge, control].filter((part) => part !== undefined);
 }
 
 /**
@@ -69,17 +85,14 @@ export async function runNeovim(options: RunNeovimOptions): Promise<number> {
     return connection as Socket;
   });
   const host = new NeovimHost({ root, socket });
-  const follower = new Follower({ host });
-  let bridge: IdeBridge | undefined;
-  let control: ControlServer | undefined;
+  let parts: (IdeBridge | ControlServer)[] = [];
   try {
     rmSync(address, { force: true });
     await once(listener.listen(address), "listening");
-    bridge = await IdeBridge.open({ host, name: "Neovim", environment });
-    control = await ControlServer.open({ host, name: "Neovim", follower, bridge, environment });
-    wire(host, follower, control, bridge);
+    parts = await serve(host, environment);
 
-    const env = { ...environment, ...bridge.variables, ...control.variables, SHIJIMI_NVIM: address };
+    const env = { ...environment, SHIJIMI_NVIM: address };
+    for (const { variables } of parts) Object.assign(env, variables);
     const child = spawn(command, ["--cmd", CALL_BACK, ...args], { env, stdio: "inherit" });
     const terminate = (): void => void child.kill("SIGTERM");
     signal?.addEventListener("abort", terminate);
@@ -96,6 +109,6 @@ export async function runNeovim(options: RunNeovimOptions): Promise<number> {
   } finally {
     listener.close();
     host.close();
-    await Promise.all([bridge?.close(), control?.close()]);
+    await Promise.all(parts.map((part) => part.close()));
   }
 }
