@@ -9,7 +9,7 @@ import type { Access, AgentProfile, Launch } from "./profiles/profile.js";
 import type { Client, Connection } from "./wire/connection.js";
 import {
   type AgentCommand,
-  type AgentProcess,
+  type RunningProgram,
   type AgentStreams,
   startProgram,
   startStreams,
@@ -67,7 +67,7 @@ export class Launcher {
   trusted = false;
   /** The way the user signed in, for an agent that forgets it when it ends. */
   signedInBy: string | undefined;
-  readonly #running = new Set<AgentProcess>();
+  readonly #running = new Set<RunningProgram>();
 
   constructor(
     readonly agent: AgentCommand | AgentStreams,
@@ -230,7 +230,7 @@ export class Launcher {
     return launch;
   }
 
-  #spawn(launch: Launch, cwd: string, prefix: readonly string[]): AgentProcess {
+  #spawn(launch: Launch, cwd: string, prefix: readonly string[]): RunningProgram {
     const { agent } = this;
     const environment = { ...this.#environment, ...launch.environment };
     const process =

@@ -1,15 +1,9 @@
-import { stat } from "node:fs/promises";
-import { join, sep } from "node:path";
+import { readFile, stat } from "node:fs/promises";
+import { join } from "node:path";
 import { errorMessage, ShijimiError } from "@shijimi/core";
-import {
-  type Checkpoint,
-  type CheckpointStore,
-  type FileContent,
-  readContent,
-  type Recording,
-} from "@shijimi/core/git";
+import type { Checkpoint, CheckpointStore, Recording } from "@shijimi/core/git";
 import type { Transcript } from "../transcript.js";
-import { realPath, Workspace } from "./workspace.js";
+import { realPath, type Workspace } from "./workspace.js";
 
 /** A buffer that turns clean was saved, not reloaded, if its file was written this recently. */
 const JUST_SAVED_MS = 2000;
@@ -18,21 +12,19 @@ const pathsIn = ({ files }: Checkpoint): string[] =>
   files.flatMap(({ path, oldPath }) => (oldPath ? [path, oldPath] : path));
 
 /** Keeps what the user saves during a turn out of its checkpoint. Returns the way to stop. */
-function excludeSaves({ host }: Workspace, root: string, recording: Recording): () => Promise<void> {
-  const covered = new Workspace({ root, documents: () => [], read: () => undefined });
-  const before = new Map<string, { name: string; from: FileContent | undefined }>();
+function absorbSaves({ host }: Workspace, recording: Recording): () => Promise<void> {
+  /** The bytes on disk of each file since it was seen to have unsaved edits. */
+  const onDisk = new Map<string, Buffer | undefined>();
   async function look(): Promise<void> {
     const dirty = (await host.documents()).flatMap(({ path, dirty }) => (dirty ? path : []));
-    for (const [path, { name, from }] of before) {
+    for (const [path, replaced] of onDisk) {
       if (dirty.includes(path)) continue;
-      before.delete(path);
+      onDisk.delete(path);
       if (Date.now() - (await stat(path)).mtimeMs < JUST_SAVED_MS)
-        recording.exclude({ path: name, from, to: await readContent(root, name) });
+        await recording.absorb(await realPath(path), replaced);
     }
-    for (const path of dirty.filter((each) => !before.has(each))) {
-      const name = (await covered.inside(path))?.replaceAll(sep, "/");
-      if (name) before.set(path, { name, from: await readContent(root, name) });
-    }
+    for (const path of dirty)
+      if (!onDisk.has(path)) onDisk.set(path, await readFile(path).catch(() => undefined));
   }
   // A file that cannot be read is not in the checkpoint either.
   let looking = look().catch(() => {});
@@ -66,7 +58,7 @@ export class History {
     try {
       const store = await this.store();
       const recording = await store.begin({ label, signal });
-      const stop = excludeSaves(this.workspace, store.root, recording);
+      const stop = absorbSaves(this.workspace, recording);
       return () =>
         stop()
           .then(() => recording.end())

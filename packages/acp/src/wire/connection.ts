@@ -2,7 +2,7 @@
 import * as acp from "@agentclientprotocol/sdk";
 import { errorCode, errorMessage, ShijimiError } from "@shijimi/core";
 import { readMessages } from "./framing.js";
-import type { AgentProcess } from "./process.js";
+import type { RunningProgram } from "./process.js";
 import { type Answers, answers, notification, toolCall, type ToolCallPatch, type Update } from "./schemas.js";
 
 /** What an agent may tell and ask its client. A `signal` aborts when the agent withdraws its request. */
@@ -39,7 +39,7 @@ export class Connection {
   /** The ids of our requests. The SDK prints an answer to any other. */
   readonly #awaited = new Set<unknown>();
 
-  constructor(name: string, process: AgentProcess, client: Client) {
+  constructor(name: string, process: RunningProgram, client: Client) {
     this.#name = name;
     const incoming = this.#incoming(process, client);
     // Pulled only once the message before has taken effect, so updates keep their place among the others.
@@ -116,13 +116,15 @@ export class Connection {
     if (SIGN_IN_CODES.includes(cause.code))
       return new ShijimiError("signed-out", `${this.#name} is not signed in (${cause.message}).`, { cause });
     const { details, message } = (cause.data ?? {}) as { details?: unknown; message?: unknown };
-    const more = [details, message].find((each) => typeof each === "string" && !cause.message.includes(each));
+    const more = [details, message]
+      .filter((each) => typeof each === "string")
+      .find((each) => !cause.message.includes(each));
     const reason = [cause.message, more ?? []].flat().join(": ");
     return new ShijimiError("agent-error", `${this.#name} reported an error: ${reason}`, { cause });
   }
 
   /** Hands updates straight to the client, and yields what the SDK can take without printing. */
-  async *#incoming({ output }: AgentProcess, client: Client): AsyncGenerator<acp.AnyMessage, void> {
+  async *#incoming({ output }: RunningProgram, client: Client): AsyncGenerator<acp.AnyMessage, void> {
     for await (const messages of readMessages(output)) {
       for (const message of messages) {
         if (!this.open) break;

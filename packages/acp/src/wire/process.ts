@@ -17,15 +17,16 @@ export interface AgentCommand {
  */
 export type AgentStreams = (input: Readable, output: Writable) => Promise<number>;
 
-/** How an agent ended. */
+/** How a program ended. */
 export interface Exit {
   /** "exited with code 3" */
   readonly how: string;
+  /** The end of its standard error. */
   readonly stderr: string;
 }
 
-/** A running agent. */
-export interface AgentProcess {
+/** A running program. */
+export interface RunningProgram {
   readonly input: Writable;
   readonly output: Readable;
   readonly exited: Promise<Exit>;
@@ -66,7 +67,7 @@ function watch(pid: number): ChildProcess {
 export function startProgram(
   [command = "", ...args]: readonly string[],
   { cwd, environment }: { cwd: string; environment: NodeJS.ProcessEnv },
-): AgentProcess {
+): RunningProgram {
   const child = spawn(command, args, { cwd, env: environment, detached: HAS_GROUPS, windowsHide: true });
   const [input, output] = [child.stdin!, child.stdout!];
   const watchdog = HAS_GROUPS && child.pid ? watch(child.pid) : undefined;
@@ -108,7 +109,7 @@ export function startProgram(
 }
 
 /** Joins an agent that runs in this process. */
-export function startStreams(serve: AgentStreams): AgentProcess {
+export function startStreams(serve: AgentStreams): RunningProgram {
   const [input, output] = [new PassThrough(), new PassThrough()];
   for (const pipe of [input, output]) pipe.on("error", () => {});
   const exited = serve(input, output)
