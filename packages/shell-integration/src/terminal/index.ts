@@ -1,0 +1,33 @@
+/**
+ * Terminals: in this process, or in a daemon that outlives it. node-pty and xterm load only when one is started here.
+ * @module @shijimi/shell-integration/terminal
+ */
+export {
+  type LinkState,
+  TerminalClient,
+  type TerminalClientEvents,
+  type TerminalClientOptions,
+} from "./daemon/client.js";
+export { runDaemon, TerminalDaemon, type TerminalDaemonOptions } from "./daemon/daemon.js";
+export { daemonSocket, type DaemonStatus } from "./daemon/protocol.js";
+export { openTerminal } from "./local/local-terminal.js";
+export {
+  type CellStyle,
+  type Color,
+  type Line,
+  linesOf,
+  type Row,
+  rowText,
+  type Run,
+  type Screen,
+} from "./screen.js";
+export type {
+  MouseInput,
+  Terminal,
+  TerminalEvents,
+  TerminalExit,
+  TerminalInfo,
+  TerminalInput,
+  TerminalOptions,
+  ViewOptions,
+} from "./terminal.js";

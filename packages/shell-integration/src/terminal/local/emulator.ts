@@ -1,0 +1,243 @@
+import type { IMarker } from "@xterm/headless";
+import type { Row, Screen } from "../screen.js";
+import type { MouseInput, TerminalInput } from "../terminal.js";
+import { PlainDetector, shorten } from "./flood.js";
+import { readRow, sameRow } from "./rows.js";
+import type { Cell, Lines, Xterm } from "./xterm.js";
+
+/** Output is a flood once this much has come with no pause of `FLOOD_PAUSE_MS`. */
+const FLOOD_BYTES = 64 * 1024;
+const FLOOD_PAUSE_MS = 8;
+/** A flood is held back this long, or up to this size, so that most of it can be left out. */
+const FLOOD_HOLD_MS = 150;
+const MAX_HELD_BYTES = 12 * 1024 * 1024;
+/** Prompts that can be jumped to. Each costs a little on every scrolled line. */
+const MAX_PROMPTS = 200;
+const MOUSE_BUTTONS = { left: 0, middle: 1, right: 2, none: 3, "wheel-up": 4, "wheel-down": 4 };
+const MOUSE_ACTIONS = { release: 0, press: 1, move: 32 };
+const WHEEL_ROWS = 3;
+const COLORS = { light: "rgb:ffff/ffff/ffff", dark: "rgb:0000/0000/0000" };
+
+/** What an emulator tells its owner. */
+export interface EmulatorHooks {
+  /** Bytes for the program: input, and answers to its queries. */
+  toProgram(bytes: Buffer): boolean;
+  changed(): void;
+}
+
+/** The one emulator of a terminal: output in; pictures, answers and encoded input out. */
+export class Emulator {
+  readonly #xterm: Xterm;
+  readonly #hooks: EmulatorHooks;
+  readonly #detector = new PlainDetector();
+  #prompts: IMarker[] = [];
+  #held: Buffer[] = [];
+  #heldBytes = 0;
+  #heldAt = 0;
+  #burst = 0;
+  #lastOutputAt = 0;
+  #pause: NodeJS.Timeout | undefined;
+  #normal: Lines | undefined;
+  /** Rows, and whole lines, that have left the top of the normal buffer. */
+  #lostRows = 0;
+  #lostLines = 0;
+  #epoch = 0;
+  /** Changes whenever a row of scrollback may differ from when it was read. */
+  #layout = 0;
+  #resizing = false;
+
+  constructor(xterm: Xterm, theme: "dark" | "light", hooks: EmulatorHooks) {
+    this.#xterm = xterm;
+    this.#hooks = hooks;
+    xterm.onData((text) => hooks.toProgram(Buffer.from(text)));
+    xterm.onBinary((text) => hooks.toProgram(Buffer.from(text, "latin1")));
+    const answers = { 10: COLORS[theme === "dark" ? "light" : "dark"], 11: COLORS[theme] };
+    for (const [number, color] of Object.entries(answers)) {
+      xterm.parser.registerOscHandler(Number(number), (body) => {
+        return body === "?" && hooks.toProgram(Buffer.from(`\x1b]${number};${color}\x1b\\`));
+      });
+    }
+    xterm.buffer.onBufferChange(() => this.#replaced());
+    this.#replaced();
+  }
+
+  /** The program is in the middle of a drawing that it wants shown whole. */
+  get drawing(): boolean {
+    return this.#xterm.modes.synchronizedOutputMode;
+  }
+
+  write(bytes: Buffer): void {
+    const now = performance.now();
+    const continues = this.#heldBytes > 0 || now - this.#lastOutputAt < FLOOD_PAUSE_MS;
+    this.#burst = (continues ? this.#burst : 0) + bytes.length;
+    this.#lastOutputAt = now;
+    if (this.#detector.isPlain(bytes) && this.#burst > FLOOD_BYTES) {
+      if (this.#heldBytes === 0) this.#heldAt = now;
+      this.#held.push(bytes);
+      this.#heldBytes += bytes.length;
+      this.#pause ??= setTimeout(() => this.#checkPause(), FLOOD_PAUSE_MS);
+      // Without line ends nothing can be left out, and holding it would only make one long stall.
+      const endless =
+        this.#held.length % 32 === 0 && !this.#held.slice(-32).some((held) => held.includes("\r\n"));
+      if (endless || this.#heldBytes > MAX_HELD_BYTES || now - this.#heldAt > FLOOD_HOLD_MS) this.flush();
+    } else {
+      this.flush();
+      this.#xterm._core.writeSync(bytes);
+      this.#hooks.changed();
+    }
+  }
+
+  /** Emulates whatever is held back. */
+  flush(): void {
+    clearTimeout(this.#pause);
+    this.#pause = undefined;
+    if (this.#heldBytes === 0) return;
+    const plain = Buffer.concat(this.#held, this.#heldBytes);
+    this.#held = [];
+    this.#heldBytes = 0;
+    const { _core: core, rows, cols, options, modes } = this.#xterm;
+    const lineStart = plain.indexOf("\r\n") + 2;
+    core.writeSync(plain.subarray(0, lineStart));
+    const rest = plain.subarray(lineStart);
+    const scrollsAway = core.buffer.scrollTop === 0 && core.buffer.scrollBottom === rows - 1;
+    const canShorten = lineStart > 1 && scrollsAway && core._inputHandler._parser.currentState === 0;
+    const keep = options.scrollback! + 2 * rows;
+    for (const part of canShorten ? shorten(rest, keep, modes.wraparoundMode ? cols : undefined) : [rest])
+      core.writeSync(part);
+    this.#lastOutputAt = performance.now();
+    this.#hooks.changed();
+  }
+
+  /** Notes that a prompt starts at the cursor. */
+  markPrompt(): void {
+    this.flush();
+    const marker = this.#xterm.buffer.active.type === "normal" && this.#xterm.registerMarker();
+    this.#prompts = this.#prompts.filter(({ isDisposed }) => !isDisposed);
+    if (marker && this.#prompts.push(marker) > MAX_PROMPTS) this.#prompts.shift()?.dispose();
+  }
+
+  resize(columns: number, rows: number): void {
+    this.flush();
+    const { normal } = this.#xterm.buffer;
+    const cursorLine = (): number => countLines(this.#normal!, normal.baseY + normal.cursorY);
+    const before = cursorLine();
+    this.#resizing = true;
+    this.#xterm.resize(columns, rows);
+    this.#resizing = false;
+    this.#lostLines += before - cursorLine();
+    this.#layout++;
+    this.#hooks.changed();
+  }
+
+  send(input: TerminalInput): boolean {
+    const { modes } = this.#xterm;
+    const type = (text: string): boolean => this.#hooks.toProgram(Buffer.from(text));
+    switch (input.type) {
+      case "text":
+        return type(input.text);
+      case "key":
+        return type(
+          modes.applicationCursorKeysMode
+            ? input.sequence.replace(/^\x1b\[([A-DHF])$/, "\x1bO$1")
+            : input.sequence,
+        );
+      case "paste": {
+        const text = input.text.replace(/\r?\n/g, "\r").replace(/[\0-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f]/g, "");
+        if (modes.bracketedPasteMode) return type(`\x1b[200~${text}\x1b[201~`);
+        return type(input.inert ? text.replace(/[\r\t]/g, " ") : text);
+      }
+      case "focus":
+        return type(modes.sendFocusMode ? (input.focused ? "\x1b[I" : "\x1b[O") : "");
+      case "mouse":
+        this.#mouse(input);
+        return true;
+    }
+  }
+
+  /** A function that takes pictures, reading again only the rows that may have changed since its last one. */
+  camera(scrollback: boolean): () => Screen {
+    let last = { rows: [] as Row[], first: 0, live: 0, layout: -1 };
+    return () => {
+      const { _core: core, cols: columns, rows: height, buffer, modes } = this.#xterm;
+      const { baseY, cursorX, cursorY, type } = buffer.active;
+      const { lines } = core.buffer;
+      const alternate = type === "alternate";
+      const lost = alternate ? 0 : this.#lostRows;
+      const cell = buffer.active.getNullCell() as Cell;
+      const prompts = new Set(alternate ? [] : this.#prompts.map(({ line }) => line));
+      const from = scrollback ? 0 : baseY;
+      const rows: Row[] = [];
+      for (let index = from; index < baseY + height; index++) {
+        const known = last.layout === this.#layout ? last.rows[lost + index - last.first] : undefined;
+        const row =
+          known && lost + index < last.live
+            ? known
+            : readRow(lines, index, columns, cell, prompts.has(index));
+        rows.push(known && (known === row || sameRow(known, row)) ? known : row);
+      }
+      last = { rows, first: lost + from, live: lost + baseY, layout: this.#layout };
+      const { isCursorHidden, decPrivateModes } = core.coreService;
+      return {
+        columns,
+        height,
+        rows,
+        firstLine: alternate ? 0 : this.#lostLines + countLines(lines, from),
+        epoch: this.#epoch,
+        cursor: {
+          row: cursorY,
+          column: Math.min(cursorX, columns - 1),
+          visible: !isCursorHidden,
+          shape: decPrivateModes.cursorStyle ?? "block",
+        },
+        alternate,
+        mouse: modes.mouseTrackingMode !== "none",
+      };
+    };
+  }
+
+  #checkPause(): void {
+    if (performance.now() - this.#lastOutputAt >= FLOOD_PAUSE_MS) this.flush();
+    else this.#pause?.refresh();
+  }
+
+  #mouse({ action, button, column, row, shift, alt, ctrl }: MouseInput): void {
+    const wheel = ["wheel-up", "wheel-down"].indexOf(button);
+    if (this.#xterm.modes.mouseTrackingMode !== "none") {
+      const event = { col: column, row, x: column, y: row, button: MOUSE_BUTTONS[button], shift, alt, ctrl };
+      this.#xterm._core.coreMouseService.triggerMouseEvent({
+        ...event,
+        action: wheel < 0 ? MOUSE_ACTIONS[action] : wheel,
+      });
+    } else if (wheel >= 0 && this.#xterm.buffer.active.type === "alternate") {
+      // As in other terminals, so that the wheel scrolls a pager.
+      for (let count = 0; count < WHEEL_ROWS; count++)
+        this.send({ type: "key", sequence: wheel ? "\x1b[B" : "\x1b[A" });
+    }
+  }
+
+  /** The other buffer has become active, or a reset has made new ones. */
+  #replaced(): void {
+    this.#epoch++;
+    this.#layout++;
+    const { lines } = this.#xterm._core.buffers.normal;
+    if (lines === this.#normal) return;
+    this.#normal = lines;
+    this.#prompts = [];
+    // Narrowing with full scrollback, xterm 6.0 stores overflow at negative indexes, which wrap round onto the screen.
+    const set = lines.set.bind(lines);
+    lines.set = (index, line) => void (index >= 0 && set(index, line));
+    lines.onTrim((count) => {
+      this.#lostRows += count;
+      if (this.#resizing) return;
+      if (count > 1) this.#epoch++;
+      else if (!lines.get(0).isWrapped) this.#lostLines++;
+    });
+  }
+}
+
+/** The number of lines that end above row `index`. */
+function countLines(lines: Lines, index: number): number {
+  let count = 0;
+  for (let row = 1; row <= index; row++) if (!lines.get(row).isWrapped) count++;
+  return count;
+}

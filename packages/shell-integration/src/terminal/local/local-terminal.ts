@@ -1,0 +1,258 @@
+import { randomBytes } from "node:crypto";
+import { win32 } from "node:path";
+import { isDeepStrictEqual } from "node:util";
+import { EventEmitter } from "eventemitter3";
+import type { IPty } from "node-pty";
+import { ActivityTracker } from "../../activity.js";
+import { type CommandRecord, CommandTracker } from "../../commands/tracker.js";
+import { TerminalError, type Unsubscribe } from "../../errors.js";
+import { notice } from "../../notifications.js";
+import type { OscEvent } from "../../osc/events.js";
+import { OscParser } from "../../osc/parser.js";
+import { linesOf, type Screen } from "../screen.js";
+import {
+  checkSize,
+  type Terminal,
+  type TerminalEvents,
+  type TerminalExit,
+  type TerminalInfo,
+  type TerminalInput,
+  type TerminalOptions,
+  type ViewOptions,
+} from "../terminal.js";
+import { Emulator } from "./emulator.js";
+import { plan, type Plan } from "./launch.js";
+import { Pty } from "./pty.js";
+import { Watcher } from "./watcher.js";
+import { loadXterm, type Xterm } from "./xterm.js";
+
+/** How soon after output the foreground program, and the output of a failing watcher, are looked at again. */
+const SURVEY_MS = 250;
+/** How long a program has to leave after the hang-up. */
+const HANG_UP_MS = 2000;
+const MAX_TITLE = 500;
+
+/** Loads node-pty and xterm, and gives a function that starts terminals. */
+export async function loadStarter(): Promise<(plan: Plan) => Terminal> {
+  const [{ default: nodePty }, makeXterm] = await Promise.all([import("node-pty"), loadXterm()]);
+  return (given) => {
+    const { command, args, cwd, columns, rows } = given;
+    const id = randomBytes(3).toString("hex");
+    const env = { ...given.env, SHIJIMI_TERMINAL: id };
+    let pty: IPty;
+    try {
+      // "utf8" sets the pty's IUTF8 flag, so that Backspace takes a whole character. Output is then read as bytes.
+      pty = nodePty.spawn(command, args, { cwd, env, cols: columns, rows, encoding: "utf8" });
+    } catch (cause) {
+      throw new TerminalError("spawn-failed", `Cannot start ${command}: ${(cause as Error).message}`, {
+        cause,
+      });
+    }
+    return new LocalTerminal(id, given, pty, makeXterm(columns, rows, given.scrollback));
+  };
+}
+
+/** Starts a terminal in this process. It ends with the process; for one that does not, use `TerminalClient`. */
+export async function openTerminal(options: TerminalOptions = {}): Promise<Terminal> {
+  const checked = plan(options);
+  return (await loadStarter())(checked);
+}
+
+class LocalTerminal extends EventEmitter<TerminalEvents> implements Terminal {
+  readonly #nonce: string;
+  readonly #pty: Pty;
+  readonly #emulator: Emulator;
+  readonly #tracker: CommandTracker;
+  readonly #activity = new ActivityTracker();
+  readonly #watchers = new Set<Watcher>();
+  readonly #exited: Promise<void>;
+  #info: TerminalInfo;
+  #survey: NodeJS.Timeout | undefined;
+  #reportsCwd = false;
+  /** The chunk being read, its offset in the stream, and how much of it the emulator has had. */
+  #chunk: Buffer = Buffer.alloc(0);
+  #offset = 0;
+  #emulated = 0;
+
+  constructor(id: string, given: Plan, pty: IPty, xterm: Xterm) {
+    super();
+    const { nonce, cwd, columns, rows, workspace, shell } = given;
+    const program = win32.basename(given.command);
+    const { activity } = this.#activity;
+    this.#info = {
+      id,
+      name: given.name ?? program,
+      pid: pty.pid,
+      workspace,
+      shell,
+      cwd,
+      title: "",
+      program,
+      activity,
+    };
+    this.#nonce = nonce;
+    this.#pty = new Pty(pty, (bytes) => this.#output(bytes));
+    this.#emulator = new Emulator(xterm, given.theme, {
+      toProgram: (bytes) => this.#pty.write(bytes),
+      changed: () => this.#watchers.forEach((watcher) => watcher.changed()),
+    });
+    this.#tracker = new CommandTracker({ nonce, cwd, size: { columns, rows } })
+      .on("osc", (event) => this.#osc(event))
+      .on("start", () => this.#update({ editing: undefined }))
+      .on("end", ({ output, ...record }) => {
+        this.#update({ program });
+        this.emit("command", record);
+      })
+      .on("failure", () => this.#tracker.failing || this.#publishFailure());
+    if (given.commandLine) this.#tracker.begin(given.commandLine);
+    this.#exited = new Promise((resolve) => {
+      pty.onExit(({ exitCode, signal }) => {
+        this.#exit(
+          signal ? { exitCode: 128 + signal, signal } : { exitCode },
+          given.commandLine !== undefined,
+        );
+        resolve();
+      });
+    });
+  }
+
+  get info(): TerminalInfo {
+    return this.#info;
+  }
+
+  send(input: TerminalInput | string): boolean {
+    for (const watcher of this.#watchers) watcher.hurry();
+    return (
+      !this.#info.exit &&
+      this.#emulator.send(typeof input === "string" ? { type: "text", text: input } : input)
+    );
+  }
+
+  resize(columns: number, rows: number): void {
+    checkSize(columns, rows);
+    if (isDeepStrictEqual(this.#tracker.size, { columns, rows })) return;
+    this.#tracker.size = { columns, rows };
+    this.#emulator.resize(columns, rows);
+    this.#pty.resize(columns, rows);
+  }
+
+  watch(listener: (screen: Screen) => unknown, { scrollback = false }: ViewOptions = {}): Unsubscribe {
+    const watcher = new Watcher(this.#emulator, scrollback, listener);
+    this.#watchers.add(watcher);
+    return () => {
+      watcher.stop();
+      this.#watchers.delete(watcher);
+    };
+  }
+
+  read({ scrollback = false }: ViewOptions = {}): Promise<string> {
+    this.#emulator.flush();
+    const lines = linesOf(this.#emulator.camera(scrollback)().rows);
+    return Promise.resolve(
+      lines
+        .map(({ text }) => text)
+        .join("\n")
+        .trimEnd(),
+    );
+  }
+
+  history(): Promise<readonly CommandRecord[]> {
+    return Promise.resolve(this.#tracker.history);
+  }
+
+  nonce(): Promise<string> {
+    return Promise.resolve(this.#nonce);
+  }
+
+  report(sequence: string): Promise<void> {
+    for (const event of new OscParser().write(sequence))
+      if (event.type === "status" || event.type === "notification") this.#osc(event);
+    return Promise.resolve();
+  }
+
+  async close(): Promise<void> {
+    if (!this.#info.exit) this.#pty.kill("SIGHUP");
+    const timer = setTimeout(() => this.#pty.kill("SIGKILL"), HANG_UP_MS);
+    await this.#exited;
+    clearTimeout(timer);
+    for (const watcher of this.#watchers) watcher.stop();
+    this.#watchers.clear();
+  }
+
+  #output(bytes: Buffer): void {
+    this.#chunk = bytes;
+    this.#emulated = 0;
+    this.#tracker.write(bytes);
+    this.#emulateTo(bytes.length);
+    this.#offset += bytes.length;
+    this.#survey ??= setTimeout(() => this.#look(), SURVEY_MS);
+  }
+
+  #emulateTo(end: number): void {
+    if (end > this.#emulated) this.#emulator.write(this.#chunk.subarray(this.#emulated, end));
+    this.#emulated = end;
+  }
+
+  #look(): void {
+    clearTimeout(this.#survey);
+    this.#survey = undefined;
+    const cwd = (this.#reportsCwd ? undefined : this.#pty.cwd) ?? this.#info.cwd;
+    this.#update({ program: this.#pty.program ?? this.#info.program, cwd });
+    if (this.#tracker.failing) this.#publishFailure();
+  }
+
+  #osc(event: OscEvent): void {
+    if (event.type === "prompt-start" || event.type === "status-query")
+      this.#emulateTo(event.end - this.#offset);
+    if (event.type === "prompt-start") this.#emulator.markPrompt();
+    else if (event.type === "status-query") this.#pty.write(Buffer.from("\x1b]7501;?\x1b\\"));
+    else if (event.type === "notification") this.emit("notice", notice("message", event.title, event.body));
+    else if (event.type === "title") this.#update({ title: event.title.slice(0, MAX_TITLE) });
+    else if (event.type === "cwd") {
+      this.#reportsCwd = true;
+      this.#update({ cwd: this.#tracker.cwd ?? this.#info.cwd });
+    } else if (event.type === "search-path" && event.nonce === this.#nonce)
+      this.#update({ searchPath: event.path });
+    else if (event.type === "edit" && event.nonce === this.#nonce)
+      this.#update({
+        editing: event.text === undefined ? undefined : { text: event.text, cursor: event.cursor },
+      });
+    this.#activity.handle(event);
+    const before = this.#info.activity.state;
+    const { activity } = this.#activity;
+    this.#update({ activity });
+    const { state, agent = this.#info.name, reason } = activity;
+    if (state === before || state === "running" || state === "unknown") return;
+    const verb = { waiting: "is waiting for you", done: "is done", failed: "failed" }[state];
+    this.emit("notice", notice(state, `${agent} ${verb}`, reason));
+  }
+
+  #publishFailure(): void {
+    const { failure } = this.#tracker;
+    this.#update({ failure: failure && { terminalId: this.#info.id, ...failure } });
+  }
+
+  #exit(exit: TerminalExit, isCommand: boolean): void {
+    this.#emulator.flush();
+    // A shell's own exit code is only that of its last command, which has been recorded already.
+    this.#tracker.finish(isCommand ? exit.exitCode : undefined);
+    this.#look();
+    const reason = `it exited with code ${exit.exitCode}`;
+    const activity = {
+      ...this.#info.activity,
+      state: exit.exitCode === 0 ? "done" : "failed",
+      reason,
+    } as const;
+    this.#update({ exit, activity, editing: undefined });
+    this.emit("exit", exit);
+  }
+
+  #update(next: Partial<TerminalInfo>): void {
+    const changed = Object.entries(next).filter(
+      ([key, value]) => !isDeepStrictEqual(this.#info[key as keyof TerminalInfo], value),
+    );
+    if (changed.length === 0) return;
+    this.#info = { ...this.#info, ...Object.fromEntries(changed) };
+    this.emit("change", this.#info);
+  }
+}

@@ -1,0 +1,131 @@
+import fc from "fast-check";
+import { expect, it } from "vitest";
+import { Emulator } from "../src/terminal/local/emulator.js";
+import { PlainDetector, shorten } from "../src/terminal/local/flood.js";
+import { loadXterm } from "../src/terminal/local/xterm.js";
+import { linesOf } from "../src/terminal/screen.js";
+
+const makeXterm = await loadXterm();
+
+function emulator(columns = 12, rows = 4, scrollback = 6) {
+  const xterm = makeXterm(columns, rows, scrollback);
+  const made = new Emulator(xterm, "dark", { toProgram: () => true, changed() {} });
+  return { xterm, made, picture: made.camera(true) };
+}
+
+const plain = fc.constantFrom(
+  ...[
+    "\r\n",
+    "\r\n",
+    "\r\n",
+    "\r\nline\r\n",
+    "\n",
+    "\r",
+    "\t",
+    "word ",
+    "x".repeat(40),
+    "日本語".repeat(9),
+    "e\u0301",
+    "£",
+    "😀",
+  ],
+  ...["0", "", "1", "22", "31", "39", "44", "0;7", "38;5;0", "38;2;1;2;3", "4:3", "24"].map(
+    (style) => `\x1b[${style}m`,
+  ),
+  ...["\x1b[K", "\x1b[2K"],
+);
+const other = fc.constantFrom(
+  ...[
+    "\x1b[H",
+    "\x1b[2;3r",
+    "\x1b[r",
+    "\x1b[?1049h",
+    "\x1b[?1049l",
+    "\x1b[?7l",
+    "\x1b[4h",
+    "\x1b[20h",
+    "\x1b(0",
+    "\x1b7",
+    "\x1b8",
+  ],
+  ...["\x1b]2;", "\x07", "\x1bP", "\x1b\\", "\x1b[", "\x1b", "\b", "\u009b", "\x1b[3A", "\x1bc"],
+);
+const burst = fc.tuple(
+  fc.array(other, { maxLength: 2 }),
+  fc.array(plain, { minLength: 60, maxLength: 300, size: "max" }),
+);
+
+it("leaving out a flood's middle gives the same screen, scrollback and state as emulating it", () => {
+  let [fed, emulated] = [0, 0];
+  fc.assert(
+    fc.property(
+      fc.array(burst, { minLength: 1, maxLength: 3 }),
+      fc.integer({ min: 1, max: 200 }),
+      (bursts, size) => {
+        const text = `${bursts.flat(2).join("")}end`;
+        // With wrapping off, xterm's own result for a wide character at the edge depends on the split.
+        const bytes = Buffer.from(text.includes("?7l") ? text.replace(/[^\0-\xff]/gu, "w") : text);
+        const [fast, slow] = [emulator(), emulator()];
+        const flood = Buffer.from("\x1b[m".repeat(23_000));
+        fast.made.write(flood);
+        fast.made.flush();
+        const { _core: core } = fast.xterm;
+        const write = core.writeSync.bind(core);
+        core.writeSync = (part) => ((emulated += part.length), write(part));
+        for (let at = 0; at < bytes.length; at += size) fast.made.write(bytes.subarray(at, at + size));
+        fast.made.flush();
+        slow.xterm._core.writeSync(bytes);
+        fed += bytes.length;
+        const seen = ({ picture }) => ({ ...picture(), firstLine: 0 });
+        expect(seen(fast)).toEqual(seen(slow));
+        for (const { xterm } of [fast, slow]) xterm._core.writeSync("\x18\x1b[?1049l\x1b8!");
+        expect(seen(fast)).toEqual(seen(slow));
+      },
+    ),
+    { numRuns: 300 },
+  );
+  expect(emulated).toBeLessThan(fed * 0.8);
+});
+
+it("counts the rows of long lines, so that few of them need be kept", () => {
+  const lines = Buffer.from(`${"x".repeat(1000)}\r\n`.repeat(50));
+  expect(new PlainDetector().isPlain(lines)).toBe(true);
+  expect(Buffer.concat(shorten(lines, 100, 20)).length).toBeLessThan(3100);
+});
+
+it("a line keeps its number through scrolling and resizing", () => {
+  const step = fc.oneof(
+    fc.nat(30),
+    fc.record({ columns: fc.integer({ min: 5, max: 20 }), rows: fc.integer({ min: 2, max: 6 }) }),
+  );
+  fc.assert(
+    fc.property(fc.array(step, { size: "medium" }), (steps) => {
+      const { made, picture } = emulator();
+      let count = 0;
+      for (const next of steps) {
+        if (typeof next === "number") made.write(Buffer.from(`<${count++}>${"-".repeat(next)}\r\n`));
+        else made.resize(next.columns, next.rows);
+        const { rows, firstLine } = picture();
+        expect(rows).toEqual(made.camera(true)().rows);
+        for (const [index, { text }] of linesOf(rows).entries())
+          if (text.startsWith("<")) expect(text).toMatch(`<${firstLine + index}>`);
+      }
+    }),
+  );
+});
+
+it("gives styled runs, and no padding where a wide character wraps", () => {
+  const { made, picture } = emulator(6);
+  made.write(Buffer.from("a\x1b[1;31m日\x1b[0;48;2;1;2;3me\u0301\x1b[mx本"));
+  expect(picture().rows.slice(0, 2)).toEqual([
+    {
+      runs: [
+        { text: "a", width: 1 },
+        { text: "日", width: 2, style: { fg: 1, bold: true } },
+        { text: "e\u0301", width: 1, style: { bg: "#010203" } },
+        { text: "x", width: 1 },
+      ],
+    },
+    { runs: [{ text: "本", width: 2 }], wrapped: true },
+  ]);
+});
