@@ -9,14 +9,17 @@ export interface ToolCallLike {
   /** Lines are 1-based. */
   readonly locations?: readonly { readonly path: string; readonly line?: number | null }[] | null;
   readonly content?: readonly unknown[] | null;
+  /** The diffs of `content`, as a `ToolCall` of `@shijimi/acp` has them. */
+  readonly diffs?: readonly { readonly path: string; readonly oldText: string; readonly newText: string }[];
 }
 
 /** The edits of an ACP tool call of kind `edit` or `move`. Other kinds, and failed calls, give none. */
-export function parseToolCall({ kind, status, locations, content }: ToolCallLike): AgentEdit[] {
+export function parseToolCall(call: ToolCallLike): AgentEdit[] {
+  const { kind, status, locations, content } = call;
   if ((kind !== "edit" && kind !== "move") || status === "failed") return [];
   const phase = status === "completed" ? "after" : "before";
   const edits = new Map<string, AgentEdit>();
-  const diffs = (content ?? []).map(fields).filter(({ type }) => type === "diff");
+  const diffs = call.diffs?.map(fields) ?? (content ?? []).map(fields).filter(({ type }) => type === "diff");
   for (const { path, line } of [...(locations ?? []), ...diffs].map(fields)) {
     if (typeof path !== "string" || !isAbsolute(path) || edits.has(path)) continue;
     const fromLine = Number.isInteger(line) ? Math.max(0, (line as number) - 1) : undefined;
