@@ -172,6 +172,11 @@ function api(github) {
       const fields = { repository, from, head, base, title, body: body ?? "", draft, author: github.viewer };
       return { pullRequest: viewPullRequest(github.openPullRequest(fields)) };
     },
+    updatePullRequest: ({ input: { pullRequestId, baseRefName } }) => {
+      const pullRequest = find(github.pullRequests, pullRequestId);
+      pullRequest.base = baseRefName ?? pullRequest.base;
+      return { pullRequest: viewPullRequest(pullRequest) };
+    },
     addPullRequestReview: ({ input: { pullRequestId, commitOID } }) => {
       const pullRequest = find(github.pullRequests, pullRequestId);
       if (pullRequest.reviews.some(({ state }) => state === "PENDING"))
