@@ -133,10 +133,11 @@ export class AgentManager extends EventEmitter<AgentManagerEvents> {
     return this.profile && !this.trusted ? heldBack(this.profile, this.#workspace.host.root) : [];
   }
 
-  /** What would guard a read-only turn, as far as can be told without starting the agent. */
-  async readOnlyGuard(): Promise<Guard["by"]> {
-    if (this.profile) return "profile";
-    return typeof this.#launcher.agent !== "function" && (await findMounter()) ? "mount" : "none";
+  /** Starts the agent just long enough to learn its version, and what would guard a read-only turn. */
+  async greet({ signal }: { readonly signal?: AbortSignal } = {}): Promise<{ version: string | undefined; readOnly: Guard["by"] }> {
+    const { hello, profile } = await this.#briefly(signal, (agent) => Promise.resolve(agent));
+    const mounts = !profile && typeof this.#launcher.agent !== "function" && (await findMounter());
+    return { version: hello.agentInfo?.version, readOnly: profile ? "profile" : mounts ? "mount" : "none" };
   }
 
   /**
@@ -161,8 +162,8 @@ export class AgentManager extends EventEmitter<AgentManagerEvents> {
   /** The ways to sign in after a turn has failed with `signed-out`. */
   async signInMethods({ signal }: { readonly signal?: AbortSignal } = {}): Promise<SignInMethod[]> {
     const { agent } = this.#launcher;
-    const { authMethods = [] } =
-      this.#launcher.hello ?? (await this.#briefly(signal, ({ hello }) => Promise.resolve(hello)));
+    if (!this.#launcher.hello) await this.greet({ signal });
+    const { authMethods = [] } = this.#launcher.hello ?? {};
     return authMethods.flatMap(({ id, name, description, type, args = [], env }): SignInMethod | [] => {
       if (type !== "terminal") return { id, name, description, terminal: undefined };
       if (typeof agent === "function") return [];
