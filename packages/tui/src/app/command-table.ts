@@ -1,0 +1,50 @@
+import type { Command, Feature } from "./feature.js";
+
+/** Finds commands by key and by name. */
+export class CommandTable {
+  readonly all: readonly Command[];
+  /** Context, then key sequence. */
+  readonly #keys = new Map<string, Map<string, Command>>();
+  readonly #names = new Map<string, Command>();
+
+  constructor(readonly features: readonly Feature[]) {
+    this.all = features.flatMap(({ commands }) => commands);
+    const claim = (table: Map<string, Command>, name: string, command: Command): void => {
+      const other = table.get(name);
+      if (other) throw new RangeError(`"${other.title}" and "${command.title}" both claim ${name}`);
+      table.set(name, command);
+    };
+    for (const command of this.all) {
+      for (const name of command.names ?? []) claim(this.#names, name, command);
+      for (const [context, sequences] of Object.entries(command.keys ?? {})) {
+        const table = this.#keys.get(context) ?? new Map<string, Command>();
+        this.#keys.set(context, table);
+        for (const sequence of sequences) claim(table, sequence, command);
+      }
+    }
+  }
+
+  /** The commands on a key sequence, in the order of `contexts`. */
+  bound(contexts: readonly string[], sequence: string): Command[] {
+    return contexts.flatMap((context) => this.#keys.get(context)?.get(sequence) ?? []);
+  }
+
+  /** The keys that can follow `prefix`, each with its command. */
+  following(contexts: readonly string[], prefix: string): [keys: string, command: Command][] {
+    const start = `${prefix} `;
+    return contexts
+      .flatMap((context) => [...(this.#keys.get(context) ?? [])])
+      .filter(([sequence]) => sequence.startsWith(start))
+      .map(([sequence, command]) => [sequence.slice(start.length), command]);
+  }
+
+  /** Splits what was typed after `:` into a command and its argument. The longest name wins. */
+  parse(line: string): { command: Command; argument: string } | undefined {
+    for (const words of [/^(\S+) +(\S+)(?: +(.*))?$/, /^(\S+)()(?: +(.*))?$/]) {
+      const [, first, second, argument = ""] = words.exec(line.trim()) ?? [];
+      const command = this.#names.get(`${first} ${second}`.trimEnd());
+      if (command) return { command, argument };
+    }
+    return undefined;
+  }
+}

@@ -1,0 +1,62 @@
+import { existsSync } from "node:fs";
+import { errorMessage } from "@shijimi/core";
+import { examineAgents } from "../agent/doctor.js";
+import { examineBridge } from "../bridge/doctor.js";
+import { examineLanguageServers } from "../lsp/doctor.js";
+import { workspaceRoot } from "../paths.js";
+import { examineRepository } from "../repository/doctor.js";
+import { examineGitHub } from "../review/doctor.js";
+import { readSettings, userSettingsPath } from "../settings/read.js";
+import { examineTerminals } from "../terminal/doctor.js";
+import { isTrusted } from "../trust/store.js";
+import type { Examine, Finding } from "./finding.js";
+import { report } from "./output.js";
+
+const PARTS: Record<string, Examine> = {
+  git: examineRepository,
+  agents: examineAgents,
+  terminals: examineTerminals,
+  gh: examineGitHub,
+  "language servers": examineLanguageServers,
+  bridge: examineBridge,
+};
+const MARKS = { ok: "✓", absent: "–", problem: "✗" };
+
+export async function doctor(options: { json?: boolean }): Promise<void> {
+  const root = workspaceRoot();
+  const { settings, problems } = readSettings(root);
+  const trusted = isTrusted(root);
+  const file = userSettingsPath();
+  const findings: Finding[] = [
+    {
+      name: "workspace",
+      status: "ok",
+      detail: `${root} (${trusted ? "trusted" : "not trusted; :trust in the editor changes that"})`,
+    },
+    ...problems.map((detail): Finding => ({ name: "settings", status: "problem", detail })),
+  ];
+  if (problems.length === 0) {
+    findings.push({
+      name: "settings",
+      status: "ok",
+      detail: existsSync(file) ? file : `defaults (${file} does not exist)`,
+    });
+  }
+  const parts = Object.entries(PARTS).map(async ([name, examine]): Promise<readonly Finding[]> => {
+    try {
+      return await examine({ root, settings, trusted });
+    } catch (error) {
+      return [{ name, status: "problem", detail: errorMessage(error) }];
+    }
+  });
+  findings.push(...(await Promise.all(parts)).flat());
+
+  const width = Math.max(...findings.map(({ name }) => name.length));
+  report(options, findings, () =>
+    findings.flatMap(({ name, status, detail, fix }) => [
+      `${MARKS[status]} ${name.padEnd(width)}  ${detail}`,
+      ...(fix ? [`${" ".repeat(width + 4)}${fix}`] : []),
+    ]),
+  );
+  if (findings.some(({ status }) => status === "problem")) process.exitCode = 1;
+}

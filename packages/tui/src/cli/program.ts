@@ -1,0 +1,29 @@
+import { Command } from "commander";
+import { version } from "../../package.json";
+import { addAgentCommands } from "../agent/cli.js";
+import { addBridgeCommands } from "../bridge/cli.js";
+import { addChatCommands } from "../chat/cli.js";
+import { addRepositoryCommands } from "../repository/cli.js";
+import { addTerminalCommands } from "../terminal/cli.js";
+
+/** The whole command line. Each feature's `cli.ts` only declares; an action imports what it needs. */
+export function createProgram(): Command {
+  const program = new Command("shj")
+    .description("The command line of shijimi.")
+    .version(version)
+    .showHelpAfterError("Add --help to see the usage.");
+  const features = [
+    addRepositoryCommands,
+    addAgentCommands,
+    addChatCommands,
+    addBridgeCommands,
+    addTerminalCommands,
+  ];
+  for (const addCommands of features) addCommands(program);
+  program
+    .command("doctor")
+    .description("show what was found, and how to mend the rest")
+    .option("--json", "print JSON")
+    .action(async (options: { json?: boolean }) => (await import("./doctor.js")).doctor(options));
+  return program;
+}

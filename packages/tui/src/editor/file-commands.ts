@@ -1,0 +1,127 @@
+import { plural, ShijimiError } from "@shijimi/core";
+import type { App } from "../app/app.js";
+import type { Feature } from "../app/feature.js";
+import { parseLocation, realPath } from "../paths.js";
+import { choose } from "../widgets/confirm.js";
+import type { TextBuffer } from "./buffer.js";
+import { reload, save, watchFiles } from "./files.js";
+import { EditorInput } from "./input.js";
+import { Recovery } from "./recovery.js";
+
+const unsaved = (app: App): TextBuffer[] => app.editor.buffers.filter(({ dirty }) => dirty);
+
+async function write(app: App, argument: string, force: boolean): Promise<void> {
+  const { active } = app.editor;
+  await save(app, active, {
+    path: argument ? realPath(parseLocation(argument, app.root).path) : undefined,
+    force,
+  });
+  app.say(`Saved ${app.editor.nameOf(active)}`);
+}
+
+async function writeAll(app: App): Promise<void> {
+  const buffers = unsaved(app);
+  for (const buffer of buffers) await save(app, buffer);
+  app.say(`Saved ${plural(buffers.length, "file")}`);
+}
+
+/** Closing first tells crash recovery that the text was given up on purpose. */
+function discardAndQuit(app: App): Promise<void> {
+  for (const buffer of unsaved(app)) app.editor.close(buffer);
+  return app.quit();
+}
+
+async function quit(app: App): Promise<void> {
+  const names = unsaved(app).map((buffer) => app.editor.nameOf(buffer));
+  const answer =
+    names.length === 0
+      ? "d"
+      : await choose(app, "Quit with unsaved changes?", names.join("\n"), {
+          s: "save and quit",
+          d: "discard",
+        });
+  if (answer === "s") await writeAll(app);
+  if (answer) await discardAndQuit(app);
+}
+
+function open(app: App, argument: string): void {
+  if (!argument) throw new ShijimiError("bad-argument", "Name a file: :o path");
+  const { path, position } = parseLocation(argument, app.root);
+  app.editor.reveal({ path, range: position && { start: position, end: position } });
+}
+
+function close({ editor }: App, force: boolean): void {
+  if (editor.active.dirty && !force) {
+    throw new ShijimiError(
+      "unsaved",
+      `${editor.nameOf(editor.active)} has unsaved changes. :w saves them; :bc! discards them.`,
+    );
+  }
+  editor.close(editor.active);
+}
+
+function cycle({ editor }: App, by: number): void {
+  editor.activate(editor.buffers.at((editor.buffers.indexOf(editor.active) + by) % editor.buffers.length)!);
+}
+
+export const filesFeature: Feature = {
+  title: "Files",
+  commands: [
+    {
+      title: "Save",
+      names: ["write", "w"],
+      argument: "[path]",
+      keys: { app: ["Ctrl+S"] },
+      run: (app, { argument }) => write(app, argument, false),
+    },
+    {
+      title: "Save over what is on disk",
+      names: ["write!", "w!"],
+      argument: "[path]",
+      run: (app, { argument }) => write(app, argument, true),
+    },
+    { title: "Save every file", names: ["write-all", "wa"], run: writeAll },
+    {
+      title: "Save and quit",
+      names: ["write-quit", "wq", "x"],
+      argument: "[path]",
+      run: (app, { argument }) => write(app, argument, false).then(() => quit(app)),
+    },
+    { title: "Quit", names: ["quit", "q"], keys: { global: ["Ctrl+Q"] }, run: quit },
+    { title: "Quit and discard unsaved changes", names: ["quit!", "q!"], run: discardAndQuit },
+    {
+      title: "Open a file",
+      names: ["open", "o", "e"],
+      argument: "path[:line]",
+      run: (app, { argument }) => open(app, argument),
+    },
+    {
+      title: "Read the file again from disk",
+      names: ["reload"],
+      run: (app) => reload(app, app.editor.active, true),
+    },
+    { title: "Close the buffer", names: ["buffer-close", "bc"], run: (app) => close(app, false) },
+    {
+      title: "Close the buffer and discard its changes",
+      names: ["buffer-close!", "bc!"],
+      run: (app) => close(app, true),
+    },
+    {
+      title: "Go to the next buffer",
+      names: ["buffer-next", "bn"],
+      keys: { normal: ["g n"] },
+      run: (app, { count }) => cycle(app, count),
+    },
+    {
+      title: "Go to the previous buffer",
+      names: ["buffer-previous", "bp"],
+      keys: { normal: ["g p"] },
+      run: (app, { count }) => cycle(app, -count),
+    },
+  ],
+  start(app) {
+    app.editor.view.input = new EditorInput(app);
+    new Recovery(app).restore();
+    return watchFiles(app);
+  },
+};

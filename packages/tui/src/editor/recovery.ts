@@ -1,0 +1,135 @@
+// Unsaved text is copied to the state folder, and comes back when its editor has died.
+import { createHash, randomUUID } from "node:crypto";
+import { existsSync, mkdirSync, readdirSync, readFileSync, rmSync } from "node:fs";
+import { join } from "node:path";
+import { errorCode, errorMessage } from "@shijimi/core";
+import * as z from "zod/mini";
+import type { App } from "../app/app.js";
+import { statePath } from "../paths.js";
+import { writeWhole } from "../write-file.js";
+import type { TextBuffer } from "./buffer.js";
+import { toText } from "./text.js";
+
+/** A copy is written when typing pauses this long, and at least this often while it goes on, in milliseconds. */
+const PAUSE_MS = 300;
+const AT_LATEST_MS = 3000;
+
+const copySchema = z.object({
+  version: z.literal(1),
+  root: z.string(),
+  path: z.optional(z.string()),
+  /** The SHA-256 of the text that the edits began from. */
+  base: z.string(),
+  text: z.string(),
+});
+type Copy = z.output<typeof copySchema>;
+
+const hash = (text: string): string => createHash("sha256").update(text).digest("hex");
+
+function isAlive(pid: number): boolean {
+  try {
+    return pid !== process.pid && process.kill(pid, 0);
+  } catch (error) {
+    return errorCode(error) === "EPERM";
+  }
+}
+
+export class Recovery {
+  readonly #app: App;
+  readonly #folder = statePath("unsaved");
+  readonly #files = new Map<TextBuffer, string>();
+  readonly #stale = new Set<TextBuffer>();
+  readonly #bases = new WeakMap<object, string>();
+  #timer: NodeJS.Timeout | undefined;
+  #deadline: number | undefined;
+  #writing: Promise<void> = Promise.resolve();
+
+  constructor(app: App) {
+    this.#app = app;
+    const note = (buffer: TextBuffer): void => this.#note(buffer);
+    app.editor.on("changed", note).on("saved", note).on("closed", note);
+    app.onQuit(() => this.#flush());
+  }
+
+  /** Brings back what dead editors left of this workspace, or of the files that are open. */
+  restore(): void {
+    const { editor, root } = this.#app;
+    const left = (existsSync(this.#folder) ? readdirSync(this.#folder) : []).filter(
+      (name) => /^\d+-.*\.json$/.test(name) && !isAlive(parseInt(name)),
+    );
+    const names: string[] = [];
+    for (const file of left.map((name) => join(this.#folder, name))) {
+      try {
+        const copy = copySchema.parse(JSON.parse(readFileSync(file, "utf8")));
+        if (copy.root !== root && !(copy.path && editor.find(copy.path))) continue;
+        const buffer = this.#takeIn(copy);
+        if (buffer.dirty) names.push(editor.nameOf(buffer));
+        void this.#flush().then((written) => written && rmSync(file, { force: true }));
+      } catch {
+        this.#app.say(`Unsaved text in ${file} could not be brought back, and is left there`, "warning");
+      }
+    }
+    if (names.length > 0)
+      this.#app.say(`Recovered unsaved text in ${names.join(", ")}. u undoes that.`, "warning");
+  }
+
+  #takeIn({ path, base, text }: Copy): TextBuffer {
+    const { editor } = this.#app;
+    const buffer = path === undefined ? editor.add(undefined) : editor.open({ path, background: true });
+    buffer.replace(text);
+    if (buffer.dirty && base !== hash(buffer.saved.toString())) {
+      // The file has changed since. With no known base, saving asks first.
+      buffer.saved = toText("");
+      buffer.conflict = true;
+    }
+    if (editor.active.path === undefined && editor.active.doc.length === 0) editor.activate(buffer);
+    return buffer;
+  }
+
+  #note(buffer: TextBuffer): void {
+    this.#stale.add(buffer);
+    this.#deadline ??= Date.now() + AT_LATEST_MS;
+    clearTimeout(this.#timer);
+    this.#timer = setTimeout(
+      () => void this.#flush(),
+      Math.max(0, Math.min(PAUSE_MS, this.#deadline - Date.now())),
+    );
+  }
+
+  /** Resolves to whether every copy is up to date. */
+  async #flush(): Promise<boolean> {
+    clearTimeout(this.#timer);
+    this.#deadline = undefined;
+    this.#writing = this.#writing.then(async () => {
+      for (const buffer of [...this.#stale]) {
+        this.#stale.delete(buffer);
+        await this.#write(buffer).catch((error: unknown) => {
+          this.#stale.add(buffer);
+          this.#app.say(`Unsaved text cannot be kept against a crash: ${errorMessage(error)}`, "warning");
+        });
+      }
+    });
+    await this.#writing;
+    return this.#stale.size === 0;
+  }
+
+  async #write(buffer: TextBuffer): Promise<void> {
+    const file = this.#files.get(buffer) ?? join(this.#folder, `${process.pid}-${randomUUID()}.json`);
+    if (!buffer.dirty || !this.#app.editor.buffers.includes(buffer)) {
+      if (this.#files.delete(buffer)) rmSync(file, { force: true });
+      return;
+    }
+    this.#files.set(buffer, file);
+    const base = this.#bases.get(buffer.saved) ?? hash(buffer.saved.toString());
+    this.#bases.set(buffer.saved, base);
+    const copy: Copy = {
+      version: 1,
+      root: this.#app.root,
+      path: buffer.path,
+      base,
+      text: buffer.doc.toString(),
+    };
+    mkdirSync(this.#folder, { recursive: true, mode: 0o700 });
+    await writeWhole(file, JSON.stringify(copy), 0o600);
+  }
+}

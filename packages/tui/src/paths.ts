@@ -1,0 +1,50 @@
+import { existsSync, realpathSync } from "node:fs";
+import { basename, dirname, isAbsolute, join, relative, resolve, sep } from "node:path";
+
+const home = (): string => process.getBuiltinModule("node:os").homedir();
+
+function xdg(variable: string, fallback: string, names: string[]): string {
+  const folder = process.env[variable];
+  return join(folder && isAbsolute(folder) ? folder : join(home(), fallback), "shijimi", ...names);
+}
+
+/** A path in the user's settings folder. */
+export const configPath = (...names: string[]): string => xdg("XDG_CONFIG_HOME", ".config", names);
+
+/** A path in the folder of what shijimi remembers between runs. */
+export const statePath = (...names: string[]): string => xdg("XDG_STATE_HOME", ".local/state", names);
+
+/** An absolute path with its links followed, as far as it exists. */
+export function realPath(path: string): string {
+  const absolute = resolve(path);
+  if (existsSync(absolute)) return realpathSync.native(absolute);
+  return dirname(absolute) === absolute ? absolute : join(realPath(dirname(absolute)), basename(absolute));
+}
+
+/** The git root above a folder, else the folder. It starts no process, as the first frame waits for it. */
+export function workspaceRoot(folder = process.cwd()): string {
+  const start = realPath(folder);
+  for (let at = start; ; at = dirname(at)) {
+    if (existsSync(join(at, ".git"))) return at;
+    if (dirname(at) === at) return start;
+  }
+}
+
+/** Relative inside `root`, absolute outside it. */
+export function displayPath(root: string, path: string): string {
+  const inside = relative(root, path);
+  return inside.split(sep)[0] === ".." || isAbsolute(inside) ? path : inside;
+}
+
+/** Reads `path[:line[:column]]`, both 1-based, into an absolute path and a 0-based position. */
+export function parseLocation(
+  text: string,
+  cwd: string,
+): { path: string; position?: { line: number; character: number } } {
+  const absolute = (name: string): string =>
+    resolve(cwd, /^~(\/|$)/.test(name) ? home() + name.slice(1) : name);
+  const [, name, line, column] = /^(.+?):(\d+)(?::(\d+))?:?$/s.exec(text) ?? [];
+  if (name === undefined || existsSync(absolute(text))) return { path: absolute(text) };
+  const position = { line: Math.max(Number(line) - 1, 0), character: Math.max(Number(column ?? 1) - 1, 0) };
+  return { path: absolute(name), position };
+}

@@ -1,0 +1,3 @@
+import type { Feature } from "../app/feature.js";
+
+export const repositoryFeature: Feature = { title: "Repository", commands: [] };

@@ -1,0 +1,67 @@
+import { graphemes, graphemeWidth, isPlainText, printable, textWidth } from "@shijimi/core";
+import type { Line, Span } from "./style.js";
+
+/** Text that is safe to write, and the cells it covers. */
+export interface Run extends Span {
+  readonly width: number;
+}
+
+/** The cells `from` up to `to` of a text. Half of a wide character becomes a space. */
+export function sliceCells(text: string, from: number, to: number): string {
+  if (isPlainText(text)) return text.slice(from, to);
+  let [kept, column] = ["", 0];
+  for (const grapheme of graphemes(text)) {
+    const end = column + graphemeWidth(grapheme);
+    if (column >= from && end <= to) kept += grapheme;
+    else if (end > from && column < to) kept += " ";
+    if ((column = end) >= to) break;
+  }
+  return kept;
+}
+
+/** No grapheme worth drawing is longer, so a huge text is cut before it is measured. */
+const UNITS_PER_CELL = 32;
+
+/** A line as runs of at most `room` cells in all. */
+export function toRuns(line: Line, room: number): Run[] {
+  const runs: Run[] = [];
+  for (const { text: whole, style } of line) {
+    if (room <= 0) break;
+    let text = whole.slice(0, room * UNITS_PER_CELL);
+    if (!isPlainText(text)) text = printable(text).replaceAll("\t", "    ").replaceAll("\n", "↵");
+    text = sliceCells(text, 0, room);
+    const width = textWidth(text);
+    if (width > 0) runs.push({ text, style, width });
+    room -= width;
+  }
+  return runs;
+}
+
+/** The cells `from` up to `to` of some runs. */
+export function sliceRuns(runs: readonly Run[], from: number, to: number): Run[] {
+  const kept: Run[] = [];
+  let column = 0;
+  for (const run of runs) {
+    const start = Math.max(from - column, 0);
+    const end = Math.min(to - column, run.width);
+    if (end - start === run.width) kept.push(run);
+    else if (end > start)
+      kept.push({ text: sliceCells(run.text, start, end), style: run.style, width: end - start });
+    column += run.width;
+  }
+  return kept;
+}
+
+export function lineWidth(line: Line): number {
+  return line.reduce((width, { text }) => width + textWidth(text), 0);
+}
+
+/** Shortens a text to `width` cells with an ellipsis, at its end or (for paths) its start. */
+export function shorten(text: string, width: number, side: "end" | "start" = "end"): string {
+  const whole = textWidth(text);
+  if (whole <= width) return text;
+  if (width < 1) return "";
+  return side === "end"
+    ? `${sliceCells(text, 0, width - 1)}…`
+    : `…${sliceCells(text, whole - width + 1, whole)}`;
+}

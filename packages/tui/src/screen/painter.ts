@@ -1,0 +1,50 @@
+import type { Run } from "./cells.js";
+import { type Palette, sgr } from "./palette.js";
+import type { Frame } from "./surface.js";
+
+const CURSOR_SHAPES = { block: 2, underline: 4, bar: 6 };
+
+/** Turns frames into terminal output, sending only the rows that changed. */
+export class Painter {
+  #rows: string[] = [];
+  #cursor = "";
+
+  constructor(public palette: Palette) {}
+
+  /** The screen is no longer known, as after a resize: the next frame is sent whole. */
+  forget(): void {
+    this.#rows = [];
+    this.#cursor = "";
+  }
+
+  /** What to write so that the screen shows `frame`. Empty when it already does. */
+  paint({ rows, cursor: place }: Frame): string {
+    let changed = "";
+    rows.forEach((runs, y) => {
+      const row = this.#encode(runs);
+      if (row !== this.#rows[y]) changed += `\x1b[${y + 1}H${row}`;
+      this.#rows[y] = row;
+    });
+    const cursor = place
+      ? `\x1b[${place.y + 1};${place.x + 1}H\x1b[${CURSOR_SHAPES[place.shape]} q\x1b[?25h`
+      : "";
+    if (!changed && cursor === this.#cursor) return "";
+    this.#cursor = cursor;
+    // Mode 2026 shows the frame at once, in terminals that know it.
+    return `\x1b[?2026h\x1b[?25l${changed}\x1b[0m${cursor}\x1b[?2026l`;
+  }
+
+  #encode(runs: readonly Run[]): string {
+    let [row, column] = ["", 1];
+    runs.forEach(({ text, style, width }, index) => {
+      if (index === 0 || style !== runs[index - 1]?.style) row += sgr(style, this.palette);
+      column += width;
+      // Terminals disagree on the width of emoji, so such cells are cleared first and the column set after.
+      row +=
+        text.length === width && !/[\u2600-\uffff]/.test(text)
+          ? text
+          : `\x1b[${width}X${text}\x1b[${column}G`;
+    });
+    return row;
+  }
+}

@@ -1,0 +1,3 @@
+import type { Examine } from "../cli/finding.js";
+
+export const examineTerminals: Examine = () => [];

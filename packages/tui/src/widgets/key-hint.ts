@@ -1,0 +1,38 @@
+import type { Command } from "../app/feature.js";
+import { lineWidth } from "../screen/cells.js";
+import { look, span } from "../screen/style.js";
+import type { Surface } from "../screen/surface.js";
+import { BOX_COLUMNS, drawBox } from "./box.js";
+
+/** The keys that can follow the ones just pressed. */
+export class KeyHint {
+  constructor(
+    readonly prefix: string,
+    readonly following: readonly (readonly [keys: string, command: Command])[],
+  ) {}
+
+  draw(screen: Surface): void {
+    const keyWidth = Math.max(...this.following.map(([keys]) => keys.length));
+    const lines = this.following.map(([keys, { title }]) => [
+      span(keys.padEnd(keyWidth + 2), look.accent),
+      span(title),
+    ]);
+    const columns = Math.ceil(lines.length / Math.max(1, screen.height - 4));
+    const height = Math.ceil(lines.length / columns);
+    const width = Math.min(
+      Math.max(...lines.map(lineWidth)) + 1,
+      Math.floor((screen.width - BOX_COLUMNS) / columns),
+    );
+    const inside = drawBox(screen, {
+      title: this.prefix,
+      width: width * columns,
+      height,
+      corner: "bottom-right",
+    });
+    for (let column = 0; column < columns; column++) {
+      inside
+        .area(column * width, 0, width - 1)
+        .lines(lines.slice(column * height, (column + 1) * height), look.popup);
+    }
+  }
+}
