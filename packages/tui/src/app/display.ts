@@ -32,6 +32,10 @@ export class Display {
     });
   }
 
+  get light(): boolean {
+    return this.#painter.palette.light;
+  }
+
   setTheme(theme: Settings["theme"]): void {
     this.#theme = theme;
     if (theme === "auto") this.write("\x1b]11;?\x1b\\");

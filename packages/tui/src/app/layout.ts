@@ -28,6 +28,8 @@ export class Layout {
   popup: Pick<View, "draw"> | undefined;
   /** The window is too small to use. */
   cramped = false;
+  /** The share of the height that the bottom panel takes, from 0 to 1. */
+  bottomShare = 0.4;
   sideOpen: boolean;
   sideTab: SideTab = "Agent";
   sideTabs: readonly SideTab[] = ["Agent", "Chat"];
@@ -43,7 +45,6 @@ export class Layout {
   #bottom: View | undefined;
   #pane: Pane = "main";
   #sideWidth: number | undefined;
-  #bottomShare = 0.4;
   #targets: Target[] = [];
   #grabbed: Target | undefined;
 
@@ -133,14 +134,14 @@ export class Layout {
     this.#targets = [];
     const sideWidth = this.#shownSideWidth(surface.width);
     const left = surface.area(0, 0, surface.width - sideWidth);
-    const rows = clamp(Math.round(left.height * this.#bottomShare), MIN_PANE.height, left.height - 2);
+    const rows = clamp(Math.round(left.height * this.bottomShare), MIN_PANE.height, left.height - 2);
     const top = left.height - (this.#bottom ? rows : 0);
     if (left.width > 0) this.#drawPane("main", this.main, left.area(0, 0, left.width, top));
     if (left.width > 0 && this.#bottom) {
       const panel = this.#drawPane("bottom", this.#bottom, left.area(0, top));
       this.#target(left.area(0, top, left.width, 1), (event) => {
         if (event.action !== "drag") return panel.handle(event);
-        this.#bottomShare = clamp(1 - (top + event.y) / left.height, 0, 1);
+        this.bottomShare = clamp(1 - (top + event.y) / left.height, 0, 1);
       });
     }
     if (sideWidth > 0) this.#drawSide(surface.area(left.width, 0), surface.width);
