@@ -134,7 +134,10 @@ export class AgentManager extends EventEmitter<AgentManagerEvents> {
   }
 
   /** Starts the agent just long enough to learn its version, and what would guard a read-only turn. */
-  async greet({ signal }: { readonly signal?: AbortSignal } = {}): Promise<{ version: string | undefined; readOnly: Guard["by"] }> {
+  async greet({ signal }: { readonly signal?: AbortSignal } = {}): Promise<{
+    version: string | undefined;
+    readOnly: Guard["by"];
+  }> {
     const { hello, profile } = await this.#briefly(signal, (agent) => Promise.resolve(agent));
     const mounts = !profile && typeof this.#launcher.agent !== "function" && (await findMounter());
     return { version: hello.agentInfo?.version, readOnly: profile ? "profile" : mounts ? "mount" : "none" };

@@ -16,7 +16,7 @@ function plain(line: string): string {
   return line
     .slice(0, 1000)
     .replace(/^[\s#>*+\-\d.)\p{Extended_Pictographic}]+/u, "")
-    .replaceAll(/\*\*|__|[*_](?=:|$)|(?<=:)[*_]/g, "")
+    .replaceAll(/\*\*|__|(?<=\w)[*_](?=:|$| [—–-] )|(?<=:)[*_]/g, "")
     .trim();
 }
 

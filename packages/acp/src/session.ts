@@ -223,7 +223,8 @@ export class AgentSession extends EventEmitter<AgentSessionEvents> {
 
   /** Starts the agent ahead of a turn, to learn its settings and commands or to replay a resumed conversation. */
   async start({ signal: given }: { readonly signal?: AbortSignal } = {}): Promise<void> {
-    if (!this.#links.started) await this.#chore((signal) => this.#links.main(AbortSignal.any([signal, given ?? signal])));
+    if (!this.#links.started)
+      await this.#chore((signal) => this.#links.main(AbortSignal.any([signal, given ?? signal])));
   }
 
   /**

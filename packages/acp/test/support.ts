@@ -1,3 +1,4 @@
+import { execFileSync, spawn } from "node:child_process";
 import { existsSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { AgentManager } from "@shijimi/acp";
@@ -60,4 +61,29 @@ export function alive(pid) {
   } catch {
     return false;
   }
+}
+
+export function descendants(pid) {
+  const pairs = execFileSync("ps", ["-eo", "pid=,ppid="], { encoding: "utf8" })
+    .trim()
+    .split("\n")
+    .map((line) => line.trim().split(/\s+/).map(Number));
+  const below = (parent) => pairs.flatMap(([child, its]) => (its === parent ? [child, ...below(child)] : []));
+  return below(pid);
+}
+
+const OWNER = `
+  import { AgentManager } from "@shijimi/acp";
+  const [root, agent] = JSON.parse(process.argv[1]);
+  const host = { root, documents: () => [], read: () => undefined };
+  await new AgentManager({ host, agent }).session().on("request", (request) => request.allow()).run("go");`;
+
+/** A program that runs one turn of `agent` and allows everything. */
+export function startOwner(root, agent) {
+  const owner = spawn(process.execPath, ["--input-type=module", "-e", OWNER, JSON.stringify([root, agent])], {
+    cwd: import.meta.dirname,
+    stdio: "ignore",
+  });
+  onTestFinished(() => owner.kill("SIGKILL"));
+  return owner;
 }

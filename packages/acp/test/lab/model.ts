@@ -20,6 +20,7 @@ export interface Step extends Partial<ToolUse> {
 export interface ModelRequest {
   /** The JSON as sent: search it to learn whether something reached the model. */
   raw: string;
+  path: string;
   tools: string[];
 }
 
@@ -80,7 +81,7 @@ export class ScriptedModel {
     const tools = offeredTools(body);
     const streamed = body.stream || pathname.includes("streamGenerate");
     const main = streamed && !wantsJson(body) && (this.toolless || tools.length > 0);
-    (main ? this.requests : this.sideRequests).push({ raw, tools });
+    (main ? this.requests : this.sideRequests).push({ raw, path: pathname, tools });
     if (!streamed) return json(200, format.whole(SIDE_ANSWER, body.model));
 
     const id = this.requests.length + this.sideRequests.length;
