@@ -45,6 +45,8 @@ export interface PullRequest extends PullRequestFact {
   readonly base: string;
   /** The signed-in user opened it, and so can neither approve it nor request changes. */
   readonly own: boolean;
+  /** Its branch is in another repository, so anyone may have written it. */
+  readonly fromFork: boolean;
   readonly failingChecks: readonly FailedCheck[];
   readonly threads: readonly Thread[];
 }
@@ -66,7 +68,7 @@ const PULL_REQUEST = `query PullRequest($owner: String!, $name: String!, $number
   repository(owner: $owner, name: $name) {
     nameWithOwner
     pullRequest(number: $number) {
-      id url title body state headRefName headRefOid baseRefName baseRefOid viewerDidAuthor
+      id url title body state headRefName headRefOid baseRefName baseRefOid viewerDidAuthor isCrossRepository
       ${THREAD_LIST} ${CHECK_LIST}
     }
   }
@@ -112,6 +114,7 @@ interface PullRequestNode {
   baseRefName: string;
   baseRefOid: string;
   viewerDidAuthor: boolean;
+  isCrossRepository: boolean;
   reviewThreads: Page<ThreadNode>;
   commits: { nodes: { commit: { statusCheckRollup: { contexts: Page<CheckNode> } | null } }[] };
 }
@@ -197,6 +200,7 @@ export async function readPullRequest(
     baseBranch: node.baseRefName,
     base: node.baseRefOid,
     own: node.viewerDidAuthor,
+    fromFork: node.isCrossRepository,
     failingChecks: failedChecks(checkNodes),
     threads,
     unresolvedThreads: threads.filter(({ resolved }) => !resolved).map(({ id }) => id),

@@ -86,6 +86,13 @@ export class Review {
     throw new ShijimiError("no-merge-base", `${cause}. In a shallow clone, run \`git fetch --unshallow\``);
   }
 
+  /** Whether the working tree's HEAD holds the pull request's head, so that the files here show all of it. */
+  async isCheckedOut(): Promise<boolean> {
+    const { repository, pullRequest } = this;
+    const head = await repository.commit("HEAD");
+    return head !== undefined && (await repository.mergeBase(pullRequest.head, head)) === pullRequest.head;
+  }
+
   /** @internal */
   patches(): Promise<ReadonlyMap<string, FilePatch>> {
     this.#patches ??= readPatches(this.repository, this.mergeBase, this.pullRequest.head).catch(
