@@ -1,10 +1,12 @@
 import type { DiffOutcome, DiffProposal } from "@shijimi/core";
 import type { App } from "../app/app.js";
+import { diffMode } from "./feature.js";
 
-export function proposeDiff(
-  _app: App,
-  _proposal: DiffProposal,
-  _options: { readonly signal: AbortSignal },
+/** The editor's side of `EditorHost.proposeDiff`. */
+export async function proposeDiff(
+  app: App,
+  proposal: DiffProposal,
+  { signal }: { readonly signal: AbortSignal },
 ): Promise<DiffOutcome> {
-  return Promise.resolve({ accepted: false });
+  return (await diffMode(app)).proposals.add(proposal, signal);
 }

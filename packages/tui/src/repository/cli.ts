@@ -1,3 +1,9 @@
 import type { Command } from "commander";
 
-export function addRepositoryCommands(_program: Command): void {}
+export function addRepositoryCommands(program: Command): void {
+  program
+    .command("suggest")
+    .description("list the suggestions for this folder")
+    .option("--json", "print JSON")
+    .action(async (options: { json?: boolean }) => (await import("./suggest.js")).printSuggestions(options));
+}

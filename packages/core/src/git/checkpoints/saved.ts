@@ -32,6 +32,7 @@ export interface Extent extends Omit<FileContent, "bytes"> {
 export interface Saved {
   readonly version: number;
   readonly id: string;
+  readonly kind: "turn" | "write";
   readonly label: string;
   readonly time: number;
   readonly uncovered: readonly string[];
@@ -45,7 +46,7 @@ let lastTime = 0;
 /** A turn that changed nothing is not kept. */
 export async function save(
   directory: string,
-  head: Pick<Saved, "label" | "uncovered" | "undoes">,
+  head: Pick<Saved, "kind" | "label" | "uncovered" | "undoes">,
   changes: AsyncIterable<Change> | Iterable<Change>,
 ): Promise<Saved> {
   const time = (lastTime = Math.max(lastTime + 1, Date.now()));

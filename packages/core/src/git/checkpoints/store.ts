@@ -30,6 +30,8 @@ export interface CheckpointStoreOptions extends Abortable {
 /** What one turn did to the files. */
 export interface Checkpoint {
   readonly id: string;
+  /** Whether it was recorded from `begin` to `end`, or made by {@link CheckpointStore.write}. */
+  readonly kind: "turn" | "write";
   readonly label: string;
   /** When it ended, in milliseconds since 1970. */
   readonly time: number;
@@ -230,7 +232,7 @@ export class CheckpointStore {
     if (after.ignoresChanged) this.#aligned = undefined;
     const own = (await Promise.all(saves)).flat();
     const { changes, uncovered } = await compareSnapshots(cache, before, after, own);
-    const saved = await disk.save(directory, { label, uncovered }, changes);
+    const saved = await disk.save(directory, { kind: "turn", label, uncovered }, changes);
     if (saved.changes.length > 0) await disk.prune(directory);
     return summary(saved, false);
   }
@@ -263,7 +265,7 @@ export class CheckpointStore {
       before: from,
       after: to,
     }));
-    const saved = await disk.save(directory, { ...head, uncovered: [] }, changes);
+    const saved = await disk.save(directory, { ...head, kind: "write", uncovered: [] }, changes);
     try {
       await writeEdits(root, edits);
     } catch (error) {
@@ -314,6 +316,6 @@ function undoOf(id: string, all: readonly disk.Saved[]): disk.Saved | undefined 
   return all.find((saved) => saved.undoes === id && !undoOf(saved.id, all));
 }
 
-function summary({ id, label, time, changes, uncovered }: disk.Saved, undone: boolean): Checkpoint {
-  return { id, label, time, files: changes.map(({ file }) => file), uncovered, undone };
+function summary({ id, kind, label, time, changes, uncovered }: disk.Saved, undone: boolean): Checkpoint {
+  return { id, kind, label, time, files: changes.map(({ file }) => file), uncovered, undone };
 }

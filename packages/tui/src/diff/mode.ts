@@ -1,0 +1,126 @@
+import { errorCode } from "@shijimi/core";
+import type { Checkpoint } from "@shijimi/core/git";
+import type { App } from "../app/app.js";
+import { checkpointStore } from "../repository/feature.js";
+import { copyText } from "../widgets/clipboard.js";
+import { pick } from "../widgets/picker.js";
+import { isAtWork } from "./attention.js";
+import { commitChanges, type ShowOptions } from "./open.js";
+import type { DiffPane, Preferences } from "./pane.js";
+import { Proposals } from "./proposals.js";
+import { Reverts } from "./reverts.js";
+import { type DiffSource, DiffView } from "./view.js";
+
+/** What diff mode keeps for one editor: the open view, the proposals that wait, and the reverts to undo. */
+export class DiffMode {
+  view: DiffView | undefined;
+  readonly proposals: Proposals;
+  readonly reverts: Reverts;
+  readonly #app: App;
+  readonly #preferences: Preferences = {};
+
+  constructor(app: App) {
+    this.#app = app;
+    this.proposals = new Proposals(app, this.#preferences);
+    this.reverts = new Reverts(app);
+    const changed = (): void => this.view?.invalidate();
+    app
+      .on("workspace-changed", changed)
+      .on("trust", changed)
+      .on("window-focus", (focused) => focused && changed());
+  }
+
+  /** Without a `path`, it starts where the user is, if that file has changed. */
+  async show(source: DiffSource, options: ShowOptions): Promise<DiffView> {
+    const view = await this.#prepare(source, options);
+    this.#present(view, options);
+    return view;
+  }
+
+  async showCommit(base: string | undefined, options: ShowOptions = {}): Promise<void> {
+    // A proposal that a file has been opened over is still waiting for its answer.
+    if (!base && !options.passive && !options.path && this.proposals.raise())
+      return this.#app.layout.focus("main");
+    const source = {
+      title: `Changes since ${base ?? "HEAD"}`,
+      changes: () => commitChanges(this.#app, base),
+    };
+    try {
+      await this.#offer(source, options, "Space G");
+    } catch (error) {
+      const turn = !base && errorCode(error) === "not-a-repository" && (await this.#lastTurn());
+      if (!turn) throw error;
+      await this.showCheckpoint(turn, options);
+    }
+  }
+
+  async showCheckpoint({ id, label, kind, files }: Checkpoint, options: ShowOptions = {}): Promise<void> {
+    if (files.length === 0) return this.#app.say("The turn changed no files");
+    const store = await checkpointStore(this.#app);
+    const name = label.split("\n")[0];
+    const title = kind === "turn" ? `Changes of the turn${name ? `: ${name}` : ""}` : `Changes of "${name}"`;
+    await this.#offer({ title, changes: () => store.changes(id) }, options, "Space D");
+  }
+
+  async showLastTurn(): Promise<void> {
+    const turn = await this.#lastTurn();
+    return turn ? this.showCheckpoint(turn) : this.#app.say("No turn has changed a file yet");
+  }
+
+  async chooseCheckpoint(): Promise<void> {
+    const all = await (await checkpointStore(this.#app)).list();
+    if (all.length === 0) return this.#app.say("There are no checkpoints yet");
+    const choices = all.map((value) => {
+      const time = new Date(value.time).toLocaleString("en", { dateStyle: "medium", timeStyle: "short" });
+      return {
+        value,
+        label: value.label.split("\n")[0] || "A turn",
+        detail: value.undone ? `undone, ${time}` : time,
+      };
+    });
+    const chosen = await pick(this.#app, { title: "Checkpoints", choices });
+    if (chosen) await this.showCheckpoint(chosen);
+  }
+
+  copy(pane: DiffPane): void {
+    const { side, lines } = pane.selectedLines;
+    copyText(this.#app, lines.map((line) => pane.diff[side][line]).join(""), "the diff");
+    pane.select(false);
+  }
+
+  async #lastTurn(): Promise<Checkpoint | undefined> {
+    return (await (await checkpointStore(this.#app)).list()).find(({ kind }) => kind === "turn");
+  }
+
+  async #offer(source: DiffSource, options: ShowOptions, keys: string): Promise<void> {
+    const view = await this.#prepare(source, options);
+    if (options.passive && isAtWork(this.#app))
+      this.#app.say(`There are changes to review: ${keys} shows them`);
+    else this.#present(view, options);
+  }
+
+  async #prepare(source: DiffSource, { path, passive }: ShowOptions): Promise<DiffView> {
+    const { editor, layout } = this.#app;
+    const view: DiffView = new DiffView(this.#app, source, await source.changes(), this.#preferences, () => {
+      if (this.view !== view) return;
+      this.view = undefined;
+      layout.hideMain(view);
+      source.onClose?.();
+    });
+    const start = path ?? (passive ? undefined : editor.active.path);
+    if (start === undefined || !(await view.showFile(start))) {
+      await view.showIndex(0);
+      if (path !== undefined) this.#app.say(`${path} has no changes`);
+    }
+    return view;
+  }
+
+  #present(view: DiffView, { passive }: ShowOptions): void {
+    const { layout, typing } = this.#app;
+    this.view?.close();
+    this.view = view;
+    layout.showMain(view);
+    if (passive) this.proposals.raise();
+    if (!passive || (layout.pane === "side" && !typing)) layout.focus("main");
+  }
+}

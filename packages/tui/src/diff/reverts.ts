@@ -1,0 +1,68 @@
+import { plural, ShijimiError } from "@shijimi/core";
+import { type Checkpoint, revertEdits } from "@shijimi/core/git";
+import type { App } from "../app/app.js";
+import { checkpointStore } from "../repository/feature.js";
+import type { DiffView } from "./view.js";
+
+/** Reverts in diff mode. Each is a checkpoint, so what it overwrites outlasts the editor. */
+export class Reverts {
+  readonly #app: App;
+  readonly #stacks = { undo: [] as Checkpoint[], redo: [] as Checkpoint[] };
+
+  constructor(app: App) {
+    this.#app = app;
+  }
+
+  async revert(view: DiffView, scope: "hunk" | "file"): Promise<void> {
+    const { diff, pane } = view;
+    if (!diff || !pane) return;
+    const { path } = diff.file;
+    const hunks = scope === "hunk" && diff.text.hunks.length > 0 ? pane.hunks : undefined;
+    if (hunks?.length === 0) return this.#app.say("There is no hunk here; ]c goes to the next");
+    const edits = revertEdits(diff, hunks);
+    if (edits.length === 0) return this.#app.say(`${path} cannot be reverted from here; use git`, "warning");
+    this.#refuseUnsaved(view, edits);
+
+    const what = hunks && diff.before && diff.after ? `${plural(hunks.length, "hunk")} of ${path}` : path;
+    const { checkpoint, conflicts } = await (
+      await checkpointStore(this.#app)
+    ).write(edits, { label: `Revert ${what}` });
+    if (checkpoint) this.#stacks.undo.push(checkpoint);
+    this.#stacks.redo.length = 0;
+    await this.#showResult(view);
+    if (conflicts.length > 0)
+      this.#app.say(`Not reverted: ${conflicts.join(", ")} has changed since it was shown`, "warning");
+    else this.#app.say(`${diff.before ? "Reverted" : "Deleted"} ${what}; u undoes that`);
+  }
+
+  async travel(view: DiffView, way: "undo" | "redo"): Promise<void> {
+    const checkpoint = this.#stacks[way].at(-1);
+    if (!checkpoint) return this.#app.say(`There is no revert to ${way}`);
+    this.#refuseUnsaved(view, checkpoint.files);
+    const { conflicts, paths } = await (await checkpointStore(this.#app))[way](checkpoint.id);
+    this.#stacks[way].pop();
+    if (conflicts.length > 0) {
+      const message = `Cannot ${way}: the same lines of ${conflicts.join(", ")} have changed since. :checkpoints still has the text.`;
+      return this.#app.say(message, "warning");
+    }
+    this.#stacks[way === "undo" ? "redo" : "undo"].push(checkpoint);
+    await this.#showResult(view);
+    for (const path of paths) if (await view.showFile(path)) break;
+    this.#app.say(`${way === "undo" ? "Undid" : "Redid"}: ${checkpoint.label}`);
+  }
+
+  #refuseUnsaved(view: DiffView, files: readonly { readonly path: string }[]): void {
+    const unsaved = files.find(({ path }) => this.#app.editor.find(view.absolute(path))?.dirty);
+    if (unsaved)
+      throw new ShijimiError(
+        "unsaved",
+        `${unsaved.path} has unsaved edits. Save it first: Enter, then Ctrl+S.`,
+      );
+  }
+
+  async #showResult(view: DiffView): Promise<void> {
+    const refreshed = view.refresh();
+    this.#app.emit("workspace-changed");
+    await refreshed;
+  }
+}
