@@ -173,7 +173,10 @@ export class DiffPane {
   }
 
   draw(surface: Surface, focused: boolean): void {
-    [this.#width, this.#height] = [surface.width, surface.height];
+    if (surface.width !== this.#width || surface.height !== this.#height) {
+      [this.#width, this.#height] = [surface.width, surface.height];
+      this.#reveal ??= "near";
+    }
     const oneSided = this.diff.before.length === 0 || this.diff.after.length === 0;
     const [split, whole] = [this.wantsSplit && !oneSided, this.preferences.whole ?? false];
     if (this.#split !== split || this.#whole !== whole) {
@@ -309,8 +312,7 @@ export class DiffPane {
       if (hidden) this.#top = this.#step(start, -Math.min(CONTEXT_LINES + 1, this.#height >> 2));
     }
     if (this.#reveal) {
-      const far = this.#cursor - this.#top.row >= this.#shown.length - 1 || this.#reveal === "hunk";
-      if (far && this.#bottomIsCut()) this.#top = this.#topEndingAt(this.#cursor);
+      if (this.#bottomIsCut()) this.#top = this.#topEndingAt(this.#cursor);
       if (isBefore(start, this.#top)) this.#top = start;
     }
     this.#scroll(0);

@@ -1,0 +1,65 @@
+import { describe, expect, it } from "vitest";
+import { MockGitHub } from "../../../core/test/support/github.js";
+import { git, repository, scratch, writeFiles } from "../../../core/test/support/sandbox.js";
+import { lacks } from "../../../core/test/support/sandbox.js";
+import { newUser, shj, startEditor } from "../support/editor.js";
+
+function diverged() {
+  const root = repository({ "a.txt": "base\n" });
+  for (const branch of ["one", "two"]) {
+    git(root, "checkout", "-qb", branch, "main");
+    writeFiles(root, { "a.txt": `${branch}\n` });
+    git(root, "commit", "-qam", branch);
+  }
+  return root;
+}
+
+const ids = async (options) => JSON.parse((await shj(["suggest", "--json"], options)).stdout).map(({ id }) => id);
+
+describe("shj suggest", () => {
+  it("reports a conflict, with its reason", async () => {
+    const cwd = diverged();
+    expect(await ids({ cwd })).toEqual([]);
+    expect(() => git(cwd, "merge", "one")).toThrow();
+    expect(JSON.parse((await shj(["suggest", "--json"], { cwd })).stdout)).toMatchObject([
+      { id: "resolve-conflicts", title: "Resolve conflicts?", reason: "Conflicts in a.txt" },
+    ]);
+    expect((await shj(["suggest"], { cwd })).stdout).toBe("Resolve conflicts? (resolve-conflicts)\n  Conflicts in a.txt\n");
+  });
+
+  it("has nothing to say outside a repository", async () => {
+    expect(await shj(["suggest"], { cwd: scratch() })).toEqual({ stdout: "No suggestions.\n", stderr: "", exitCode: 0 });
+  });
+
+  it.skipIf(lacks("gh"))("offers a pull request only when gh says there is none", async () => {
+    const [cwd, hub] = [repository(), await MockGitHub.open()];
+    try {
+      hub.publish(cwd);
+      git(cwd, "checkout", "-qb", "topic");
+      git(cwd, "commit", "-q", "--allow-empty", "-m", "Work");
+      expect(await ids({ cwd, environment: newUser({ environment: hub.environment }) })).toEqual(["create-pr"]);
+      expect(await ids({ cwd })).toEqual([]);
+    } finally {
+      await hub.close();
+    }
+  });
+});
+
+describe("the editor", () => {
+  it("notices a merge made elsewhere, and that it was given up", async () => {
+    const cwd = diverged();
+    const editor = await startEditor({ cwd, columns: 80 });
+    await editor.see(/NOR .* two /);
+    expect(() => git(cwd, "merge", "one")).toThrow();
+    await editor.see("1 suggestion");
+    git(cwd, "merge", "--abort");
+    await editor.gone("1 suggestion");
+  });
+
+  it("notices markers in a file that it saves", async () => {
+    const editor = await startEditor({ cwd: repository({ a: "" }), args: ["a"], columns: 80 });
+    await editor.see(/NOR .* main /);
+    editor.press("i<<<<<<< a", "Enter", ">>>>>>> b", "Ctrl+S");
+    await editor.see("1 suggestion");
+  });
+});
