@@ -8,10 +8,16 @@ import { type Row, sideBySide, time } from "./measure.js";
 const FILES = 50_000;
 const pathOf = (index: number): string => `packages/p${index % 50}/src/d${index % 2500}/file-${index}.ts`;
 const source = (index: number, version = 0): string =>
-  Array.from({ length: 30 }, (_, line) => `export const v${line} = ${index + (line % 10 ? 0 : version)};\n`).join("");
+  Array.from(
+    { length: 30 },
+    (_, line) => `export const v${line} = ${index + (line % 10 ? 0 : version)};\n`,
+  ).join("");
 
 function change(root: string, count: number, version: number): void {
-  writeFiles(root, Object.fromEntries(Array.from({ length: count }, (_, at) => [pathOf(at), source(at, version)])));
+  writeFiles(
+    root,
+    Object.fromEntries(Array.from({ length: count }, (_, at) => [pathOf(at), source(at, version)])),
+  );
 }
 
 /** Packed, as a clone is, and old enough that git trusts its index. */
@@ -61,14 +67,17 @@ export default async function* (): AsyncIterable<Row> {
   const [list, numstat] = await sideBySide(
     5,
     () => time(() => workingChanges(repository)),
-    () => time(() => git(root, "diff", "--numstat", "HEAD") + git(root, "ls-files", "-o", "--exclude-standard")),
+    () =>
+      time(() => git(root, "diff", "--numstat", "HEAD") + git(root, "ls-files", "-o", "--exclude-standard")),
   );
   const peer = { name: `${name} diff --numstat and ls-files -o`, value: numstat };
   yield { work: "List 1,000 changed files of 50,000", ours: list!, unit: "ms", peer };
 
   for (const lines of [10_000, 100_000]) {
     const text = (every: number) =>
-      Array.from({ length: lines }, (_, line) => (line % 7 ? `call(${line % every ? line : -line});\n` : "}\n")).join("");
+      Array.from({ length: lines }, (_, line) =>
+        line % 7 ? `call(${line % every ? line : -line});\n` : "}\n",
+      ).join("");
     const [before, after] = [text(Infinity), text(50)];
     const [ours] = await sideBySide(3, () => time(() => diffText(before, after)));
     yield { work: `Diff ${lines.toLocaleString("en")} lines, 1 in 50 changed`, ours: ours!, unit: "ms" };

@@ -18,17 +18,30 @@ export interface FileRow {
 }
 
 /** A file's letter, name and counts in exactly `width` cells. The name gives way, from its start. */
-export function fileLine({ file, badge = [] }: FileRow, width: number, name = file.path): Line {
+export function fileLine({ file, badge = [] }: FileRow, width: number, name = file.path, fill = " "): Line {
   const counts = [...badge, ...(file.binary ? [span(" bin", look.muted)] : countSpans(file)), span(" ")];
   const room = width - lineWidth(counts) - 2;
   const shown = span(shorten(name, room, "start"));
+  const gap = Math.max(0, room - lineWidth([shown]));
   return [
     LETTERS[file.status],
     span(" "),
     shown,
-    span(" ".repeat(Math.max(0, room - lineWidth([shown])))),
+    span(" ".padEnd(gap, fill).slice(0, gap), look.muted),
     ...counts,
   ];
+}
+
+/** The rule above a file's lines. */
+export function fileHeading(row: FileRow, width: number): Line {
+  const { path, oldPath } = row.file;
+  const [letter, space, name, ...rest] = fileLine(
+    row,
+    width - 2,
+    oldPath === undefined ? path : `${oldPath} → ${path}`,
+    "─",
+  );
+  return [span("─ ", look.muted), letter!, space!, span(name!.text, look.bold), ...rest];
 }
 
 /** Draws the files around the current one, and returns the index of the first. */

@@ -4,9 +4,9 @@ import { lineWidth } from "../screen/cells.js";
 import { type Line, look, span, type Style } from "../screen/style.js";
 import { type Row, type Side, sidesOf } from "./rows.js";
 
-/** Of a longer line, as in minified code, this much is shown around its first change. */
+/** Of a longer line, as in minified code, an excerpt is shown around its first change. */
 const MAX_LINE_LENGTH = 2000;
-const LEAD_IN = 200;
+const EXCERPT = { length: 400, leadIn: 100 };
 
 const LOOKS = {
   before: { sign: "-", line: "removed", word: "removedWord", ink: look.error },
@@ -25,6 +25,7 @@ export interface RowState {
   readonly dropped?: boolean;
 }
 
+const cursorMark = (y: number): string => (y === 0 ? "▸" : "▏");
 const endingOf = (line: string): string => (line.endsWith("\r\n") ? "\r\n" : line.endsWith("\n") ? "\n" : "");
 export const withoutEnding = (line: string): string => line.slice(0, line.length - endingOf(line).length);
 
@@ -71,7 +72,7 @@ export class DiffPainter {
   }
 
   #aside(row: Row, width: number, { cursor }: RowState): Line[] {
-    const mark = (y: number): Line => [cursor ? span(y === 0 ? "▸" : "▏", look.title) : span(" ")];
+    const mark = (y: number): Line => [cursor ? span(cursorMark(y), look.title) : span(" ")];
     if (row.kind === "note")
       return row.note.lines(width - 2).map((line, y) => [...mark(y), span(" "), ...line]);
     const text = `${" ".repeat(this.#digits - 1)}⋯ ${row.kind === "fold" ? row.count : 0} unchanged lines`;
@@ -96,7 +97,7 @@ export class DiffPainter {
       );
       const sign = y > 0 ? "↪" : struck ? "×" : (tone?.sign ?? " ");
       return [
-        span(here && y === 0 ? "▸" : " ", { ...gutter, fg: "accent" }),
+        span(here ? cursorMark(y) : " ", { ...gutter, fg: "accent" }),
         span(y === 0 ? label : " ".repeat(label.length), gutter),
         span(` ${sign} `, { ...(y > 0 || !tone ? look.muted : tone.ink), bg: tone?.line }),
         ...content,
@@ -114,11 +115,11 @@ export class DiffPainter {
     if (text.length > MAX_LINE_LENGTH) {
       let same = 0;
       while (same < text.length && text[same] === partner?.[same]) same++;
-      const from = Math.max(0, same - LEAD_IN);
-      const rest = text.length - from - MAX_LINE_LENGTH;
+      const from = Math.max(0, same - EXCERPT.leadIn);
+      const rest = text.length - from - EXCERPT.length;
       return [
         ...(from > 0 ? [note(`[${from} characters] `)] : []),
-        { text: text.slice(from, from + MAX_LINE_LENGTH) },
+        { text: text.slice(from, from + EXCERPT.length) },
         ...(rest > 0 ? [note(` [${rest} more characters]`)] : []),
       ];
     }

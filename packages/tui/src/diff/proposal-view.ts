@@ -8,7 +8,7 @@ import { displayPath } from "../paths.js";
 import type { Mouse } from "../screen/input.js";
 import { keyHints, look, span } from "../screen/style.js";
 import type { Surface } from "../screen/surface.js";
-import { drawTitle, fileLine } from "./file-list.js";
+import { drawTitle, fileHeading } from "./file-list.js";
 import { DiffPane, type Preferences } from "./pane.js";
 
 interface Owner {
@@ -99,7 +99,7 @@ export class ProposalView implements View {
     const counts = countLines({ ...diff, hunks: diff.hunks.filter((hunk) => !dropped.has(hunk)) });
     const status = this.#base === undefined ? "added" : "modified";
     const file = { path: displayPath(this.#app.root, path), status, binary: false, ...counts } as const;
-    surface.line(1, [span(" "), ...fileLine({ file }, surface.width - 1)], { ...look.bar, bold: true });
+    surface.line(1, fileHeading({ file }, surface.width));
     const remark = this.#app.editor.find(path)?.dirty
       ? "This file has unsaved edits, which the proposal lacks. They stay in the editor."
       : diff.hunks.length === 0 && "The proposal is the same as the file.";

@@ -9,7 +9,7 @@ import { keyHints, type Line, look, span } from "../screen/style.js";
 import { contains, type Rect, type Surface } from "../screen/surface.js";
 import { pick } from "../widgets/picker.js";
 import { describeDiff, readableText } from "./describe.js";
-import { drawFileList, drawTitle, fileLine, type FileRow } from "./file-list.js";
+import { drawFileList, drawTitle, fileHeading, type FileRow } from "./file-list.js";
 import { countSpans } from "./painter.js";
 import { DiffPane, type Preferences } from "./pane.js";
 import type { Note, Side } from "./rows.js";
@@ -224,17 +224,13 @@ export class DiffView implements View {
     const dirty = this.#app.editor.buffers.some(
       (buffer) => buffer.path === this.absolute(file.path) && buffer.dirty,
     );
-    const name = file.oldPath === undefined ? file.path : `${file.oldPath} → ${file.path}`;
     const head = [
       ...remarks.flatMap((remark) => wrapText(remark, body.width - 1, look.muted)),
       ...(dirty
         ? wrapText("This file has unsaved edits, which are not shown.", body.width - 1, look.warning)
         : []),
     ];
-    body.line(0, [span(" "), ...fileLine(this.#rowOf(file), body.width - 1, name)], {
-      ...look.bar,
-      bold: true,
-    });
+    body.line(0, fileHeading(this.#rowOf(file), body.width));
     head.forEach((line, y) => body.line(y + 1, [span(" "), ...line]));
     const lines = body.area(0, head.length + 1);
     pane?.draw(lines, focused);
@@ -293,7 +289,7 @@ export class DiffView implements View {
     this.#list = undefined;
     if (count < 2 || (!beside && rows < 2)) return surface;
     const area = beside
-      ? surface.area(0, 0, Math.min(44, surface.width >> 2))
+      ? surface.area(0, 0, Math.min(48, Math.floor(surface.width * 0.3)))
       : surface.area(0, 0, surface.width, rows);
     const first = drawFileList(area, count, this.#index, (index) => this.#rowOf(this.files[index]!));
     this.#list = { x: 0, y: 1, width: area.width, height: area.height, first };

@@ -8,12 +8,23 @@ import { layOut, sidesOf } from "../../src/diff/rows.js";
 import { Surface } from "../../src/screen/surface.js";
 
 const text = fc
-  .array(fc.constantFrom("a\n", "b\n", "\t語\r\n", `${"long ".repeat(30)}\n`, numbered(12)), { maxLength: 10 })
+  .array(fc.constantFrom("a\n", "b\n", "\t語\r\n", `${"long ".repeat(30)}\n`, numbered(12)), {
+    maxLength: 10,
+  })
   .map((parts) => parts.join(""));
 const notes = fc
-  .array(fc.record({ side: fc.constantFrom("before", "after"), line: fc.option(fc.nat(40), { nil: undefined }) }), { maxLength: 3 })
+  .array(
+    fc.record({ side: fc.constantFrom("before", "after"), line: fc.option(fc.nat(40), { nil: undefined }) }),
+    { maxLength: 3 },
+  )
   .map((all) => all.map((note, key) => ({ ...note, key: `${key}`, lines: () => [[{ text: "note" }], []] })));
-const plain = (lines) => lines.map((line) => line.map(({ text }) => text).join("").trimEnd());
+const plain = (lines) =>
+  lines.map((line) =>
+    line
+      .map(({ text }) => text)
+      .join("")
+      .trimEnd(),
+  );
 
 describe("rows", () => {
   it("account for every line once, in order, and put every note under its line", () => {
@@ -31,7 +42,10 @@ describe("rows", () => {
         for (const note of notes) {
           const index = rows.findIndex((row) => row.note === note);
           const above = rows.slice(0, index).findLast((row) => row.kind !== "note");
-          expect([index >= 0, above && above[note.side] + 1]).toEqual([true, diff[note.side][note.line - 1] && note.line]);
+          expect([index >= 0, above && above[note.side] + 1]).toEqual([
+            true,
+            diff[note.side][note.line - 1] && note.line,
+          ]);
         }
       }),
       { numRuns: 300 },

@@ -14,7 +14,8 @@ function diverged() {
   return root;
 }
 
-const ids = async (options) => JSON.parse((await shj(["suggest", "--json"], options)).stdout).map(({ id }) => id);
+const ids = async (options) =>
+  JSON.parse((await shj(["suggest", "--json"], options)).stdout).map(({ id }) => id);
 
 describe("shj suggest", () => {
   it("reports a conflict, with its reason", async () => {
@@ -24,11 +25,17 @@ describe("shj suggest", () => {
     expect(JSON.parse((await shj(["suggest", "--json"], { cwd })).stdout)).toMatchObject([
       { id: "resolve-conflicts", title: "Resolve conflicts?", reason: "Conflicts in a.txt" },
     ]);
-    expect((await shj(["suggest"], { cwd })).stdout).toBe("Resolve conflicts? (resolve-conflicts)\n  Conflicts in a.txt\n");
+    expect((await shj(["suggest"], { cwd })).stdout).toBe(
+      "Resolve conflicts? (resolve-conflicts)\n  Conflicts in a.txt\n",
+    );
   });
 
   it("has nothing to say outside a repository", async () => {
-    expect(await shj(["suggest"], { cwd: scratch() })).toEqual({ stdout: "No suggestions.\n", stderr: "", exitCode: 0 });
+    expect(await shj(["suggest"], { cwd: scratch() })).toEqual({
+      stdout: "No suggestions.\n",
+      stderr: "",
+      exitCode: 0,
+    });
   });
 
   it.skipIf(lacks("gh"))("offers a pull request only when gh says there is none", async () => {
@@ -37,7 +44,9 @@ describe("shj suggest", () => {
       hub.publish(cwd);
       git(cwd, "checkout", "-qb", "topic");
       git(cwd, "commit", "-q", "--allow-empty", "-m", "Work");
-      expect(await ids({ cwd, environment: newUser({ environment: hub.environment }) })).toEqual(["create-pr"]);
+      expect(await ids({ cwd, environment: newUser({ environment: hub.environment }) })).toEqual([
+        "create-pr",
+      ]);
       expect(await ids({ cwd })).toEqual([]);
     } finally {
       await hub.close();
