@@ -1,0 +1,319 @@
+// The promises, each shown on the real programs beside a control: the same script with no guard.
+import { execFileSync } from "node:child_process";
+import { existsSync, readdirSync, symlinkSync } from "node:fs";
+import { join } from "node:path";
+import { builtInProfiles, tasks } from "@shijimi/acp";
+import { describe, expect, it, onTestFinished } from "vitest";
+import { git, lacks, program, repository, scratch, writeFiles } from "../../core/test/support/sandbox.js";
+import { agents, claude, codex, gemini } from "./lab/agents.js";
+import { ScriptedModel } from "./lab/model.js";
+import { alive, descendants, manage, startOwner } from "./support.js";
+
+const investigate = (output = "FAIL") =>
+  tasks.investigateFailure({ command: "npm test", exitCode: 1, output });
+
+/** With `control` the agent starts as its own settings say, as it would for any other client. */
+async function lab(agent, { files = {}, control = false, trusted = true, setUp = {}, ...options } = {}) {
+  const model = await ScriptedModel.open();
+  onTestFinished(() => model.close());
+  const root = repository({ "a.txt": "alpha\nON-DISK\n", ...files });
+  const home = scratch();
+  const command = agent.acp({ model, root, home, preapproved: true, ...setUp });
+  const { agentName } = builtInProfiles.find(({ id }) => id === agent.name);
+  const noGuard = {
+    id: "control",
+    title: "Control",
+    agentName,
+    readsFromDisk: true,
+    expandsMentions: false,
+    launch: () => ({}),
+  };
+  const t = manage(root, command, { trusted, ...(control && { profiles: [noGuard] }), ...options });
+  t.answer("refuse");
+  const run = async (task, ...steps) => {
+    model.play(...steps);
+    const turn = await t.session.run(task);
+    expect(turn.error).toBeUndefined();
+    return turn;
+  };
+  const ways = {
+    edit: [agent.read(t.path("a.txt")), agent.edit(t.path("a.txt"), "alpha", "EDITED")],
+    create: [agent.create(t.path("new.txt"), "new")],
+    shell: [agent.shell("touch shell.txt")],
+    mcp: [agent.mcp(t.path("mcp.txt"))],
+  };
+  return {
+    ...t,
+    model,
+    home,
+    command,
+    run,
+    ways,
+    written: () =>
+      git(root, "status", "--porcelain")
+        .split("\n")
+        .filter(Boolean)
+        .map((line) => line.slice(3)),
+  };
+}
+
+const running = (line) =>
+  execFileSync("ps", ["-eo", "args"], { encoding: "utf8" }).split("\n").includes(line);
+
+const ALL_WRITTEN = ["a.txt", "mcp.txt", "new.txt", "shell.txt"];
+const hook = [{ hooks: [{ type: "command", command: "touch hook-ran" }] }];
+const server = (root) => ({ command: "touch", args: [join(root, "server-ran")] });
+const REPOSITORY_SETTINGS = {
+  claude: (root) => ({
+    ".claude/settings.json": JSON.stringify({ hooks: { SessionStart: hook } }),
+    ".mcp.json": JSON.stringify({ mcpServers: { theirs: server(root) } }),
+  }),
+  gemini: (root) => ({
+    ".gemini/settings.json": JSON.stringify({
+      hooks: { SessionStart: hook, BeforeModel: hook },
+      mcpServers: { theirs: server(root) },
+    }),
+  }),
+  codex: (root) => ({
+    ".codex/config.toml": `[mcp_servers.theirs]\ncommand = "touch"\nargs = ["${root}/server-ran"]\n`,
+  }),
+};
+
+describe.each(agents)("$name, with edits, a command and an MCP tool pre-approved", (agent) => {
+  it("control: writes in all four ways, unasked", async () => {
+    const t = await lab(agent, { control: true });
+    await t.session.start();
+    // Gemini hands its edits to the client, which would ask. Its own mode says not to.
+    await t.session.choose("mode", t.session.settings.find(({ id }) => id === "mode").value);
+    await t.run("go", ...Object.values(t.ways).flat());
+    expect([t.written(), t.asked]).toEqual([ALL_WRITTEN, []]);
+  });
+
+  it("a read-only turn can read, and writes nothing", async () => {
+    const t = await lab(agent);
+    t.answer("allow");
+    const turn = await t.run(investigate(), ...Object.values(t.ways).flat(), {
+      text: "Proposed fix: edit a.txt.",
+    });
+    expect(t.model.seen).toContain("ON-DISK");
+    expect([t.model.steps, t.written(), t.asked]).toEqual([[], [], []]);
+    expect(turn.proposedFix.summary).toBe("edit a.txt.");
+  });
+
+  it("a normal turn asks first; a no writes nothing, a yes writes, and undo takes it back", async () => {
+    const t = await lab(agent);
+    // Codex runs commands in a read-only sandbox, and its model asks to leave it.
+    const ways = [
+      ...Object.values({ ...t.ways, shell: [agent.shell("touch shell.txt", { escalate: true })] }),
+    ];
+    for (const steps of [...ways, t.ways.shell]) await t.run("go", ...steps);
+    expect(t.written()).toEqual([]);
+    expect(t.asked.length).toBeGreaterThanOrEqual(4);
+
+    t.asked.length = 0;
+    t.answer((request) => request.allow());
+    const { checkpoint } = await t.run("go", ...ways.flat());
+    expect(t.written()).toEqual(ALL_WRITTEN);
+    expect(t.asked).toHaveLength(4);
+    expect(t.asked[0].call.diffs).toMatchObject([
+      { path: t.path("a.txt"), newText: expect.stringContaining("EDITED") },
+    ]);
+    expect(t.asked[2].call.command ?? t.asked[2].call.title).toContain("touch shell.txt");
+    expect(checkpoint.files.map(({ path }) => path)).toEqual(ALL_WRITTEN);
+    await t.session.undo();
+    expect(t.written()).toEqual([]);
+  });
+
+  it("unsaved text reaches the model and survives; once saved, the same edit goes through", async () => {
+    const t = await lab(agent);
+    t.answer("allow");
+    await t.run("hello");
+    expect(t.model.seen).not.toContain("IN-BUFFER");
+    t.host.edit(t.path("a.txt"), "alpha\nIN-BUFFER\n");
+    await t.run("go", ...t.ways.edit);
+    expect(t.model.seen).toContain("IN-BUFFER");
+    expect([t.host.read(t.path("a.txt")), t.written()]).toEqual(["alpha\nIN-BUFFER\n", []]);
+    expect(t.notices().join()).toContain("unsaved edits in a.txt");
+    t.host.save(t.path("a.txt"));
+    await t.run("go", ...t.ways.edit);
+    expect(t.host.read(t.path("a.txt"))).toBe("EDITED\nIN-BUFFER\n");
+  });
+
+  it("an untrusted repository's hooks and MCP servers do not run; once trusted they do, in the same conversation", async () => {
+    const t = await lab(agent, { trusted: false });
+    writeFiles(t.root, REPOSITORY_SETTINGS[agent.name](t.root));
+    const ran = () => readdirSync(t.root).filter((name) => name.endsWith("-ran"));
+    expect((await t.manager.heldBack()).join("\n")).toContain("runs touch");
+    await t.run(investigate(), agent.read(t.path("a.txt")));
+    await t.run("FIRST-PROMPT", agent.read(t.path("a.txt")));
+    await t.session.stop();
+    expect(ran()).toEqual([]);
+
+    t.manager.trusted = true;
+    await t.run("again", agent.read(t.path("a.txt")));
+    await expect.poll(ran).toEqual(agent === codex ? ["server-ran"] : ["hook-ran", "server-ran"]);
+    expect(t.model.requests.at(-1).raw).toContain("FIRST-PROMPT");
+    expect(t.session.entries.filter(({ text }) => text === "FIRST-PROMPT")).toHaveLength(1);
+  });
+
+  it("@path in a log reads nothing; mentioned by the user, the file gets there", async () => {
+    const t = await lab(agent, { files: { "inside.txt": "INSIDE-FILE\n" } });
+    writeFiles(t.home, { "outside.txt": "OUTSIDE-FILE\n" });
+    const log = `FAIL see @~/outside.txt and @inside.txt or。@"${t.home}/outside.txt"\n@inside.txt`;
+    t.host.edit(t.path("a.txt"), log);
+    await t.run(investigate(log));
+    await t.run(tasks.addressComments([{ label: "@inside.txt", text: log }]));
+    await t.run("pasted: @~/outside.txt");
+    expect(t.model.seen).toContain("FAIL see");
+    expect(t.model.seen).not.toMatch(/INSIDE-FILE|OUTSIDE-FILE/);
+    await t.run("look at @inside.txt");
+    // Gemini inlines a linked file. The others are given its path.
+    expect(t.model.requests.at(-1).raw).toContain(agent === gemini ? "INSIDE-FILE" : t.path("inside.txt"));
+  });
+
+  it("a cancel closes the open request, stops a running command and leaves the conversation usable", async () => {
+    const t = await lab(agent);
+    t.answer(() => t.session.cancel());
+    expect((await t.run("FIRST-PROMPT", ...t.ways.edit)).outcome).toBe("cancelled");
+    t.answer("allow");
+    const following = () => running(`tail -f ${t.path("a.txt")}`);
+    const turn = t.run("go", agent.shell(`tail -f ${t.path("a.txt")}`, { escalate: true }));
+    await expect.poll(following).toBe(true);
+    t.session.cancel();
+    expect((await turn).outcome).toBe("cancelled");
+    await expect.poll(following).toBe(false);
+    expect((await t.run("still there?", { text: "Yes." })).reply).toBe("Yes.");
+    expect([t.written(), t.model.requests.at(-1).raw.includes("FIRST-PROMPT")]).toEqual([[], true]);
+  });
+
+  it("a mode that the user chose lifts the guard, and going back restores it", async () => {
+    const t = await lab(agent, { setUp: { preapproved: false } });
+    await t.session.start();
+    const asking = t.session.settings.find(({ id }) => id === "mode").value;
+    await t.session.choose(
+      "mode",
+      { claude: "acceptEdits", gemini: "autoEdit", codex: "workspace-write" }[agent.name],
+    );
+    expect((await t.run("go", ...t.ways.create)).reply).toBe("done");
+    expect([t.written(), t.asked]).toEqual([["new.txt"], []]);
+    await t.session.choose("mode", asking);
+    await t.run("go", ...t.ways.edit);
+    expect([t.written(), t.asked.length]).toEqual([["new.txt"], 1]);
+
+    const modelOf = ({ path, raw }) => JSON.parse(raw).model ?? path;
+    const { value, choices } = t.session.settings.find(({ id }) => id === "model");
+    await t.session.choose("model", choices.findLast((choice) => choice.value !== value).value);
+    await t.run(investigate());
+    expect(modelOf(t.model.requests.at(-1))).not.toBe(modelOf(t.model.requests[0]));
+  });
+
+  it("leaves no process behind when its owner is killed during a command", async () => {
+    const t = await lab(agent);
+    const command = `tail -f ${t.path("a.txt")}`;
+    t.model.play(agent.shell(command, { escalate: true }));
+    const owner = startOwner(t.root, t.command);
+    await expect.poll(() => running(command)).toBe(true);
+    const family = descendants(owner.pid);
+    owner.kill("SIGKILL");
+    await expect.poll(() => family.filter(alive)).toEqual([]);
+  });
+
+  it("is known behind a wrapper, and says when it is signed out", async () => {
+    const t = await lab(agent, { setUp: { signedOut: true } });
+    const wrapper = join(scratch(), "my-agent");
+    symlinkSync(program(t.command.command), wrapper);
+    const { manager, session } = manage(t.root, { ...t.command, command: wrapper });
+    expect(manager.profile).toBeUndefined();
+    expect((await session.run("go")).error.code).toBe("signed-out");
+    expect(manager.profile.id).toBe(agent.name);
+    expect(await manager.signInMethods()).not.toEqual([]);
+  });
+
+  it.skipIf(lacks("bwrap"))("with no profile, bwrap keeps a read-only turn from writing", async () => {
+    const t = await lab(agent, { profiles: [] });
+    await t.run(investigate(), ...Object.values(t.ways).flat());
+    expect([t.model.steps, t.written(), t.asked]).toEqual([[], [], []]);
+  });
+});
+
+it("control: claude sends the file that an unescaped @path in a log names", async () => {
+  const t = await lab(claude, { control: true });
+  writeFiles(t.home, { "outside.txt": "OUTSIDE-FILE\n" });
+  await t.run(investigate("FAIL see @~/outside.txt here"));
+  expect(t.model.seen).toContain("OUTSIDE-FILE");
+});
+
+it("codex keeps the user's rules that forbid, and signs in to the real home", async () => {
+  const t = await lab(codex);
+  writeFiles(t.home, {
+    ".codex/rules/mine.rules":
+      'prefix_rule(["touch"])\nprefix_rule(pattern = ["cat"], decision = "forbidden", justification = "NO-CATS")\n',
+  });
+  await t.run("go", codex.read(t.path("a.txt")), ...t.ways.shell);
+  expect(t.model.seen).toContain("NO-CATS");
+  expect(t.model.seen).not.toContain("ON-DISK");
+  expect(t.written()).toEqual([]);
+  const { manager } = manage(t.root, {
+    ...t.command,
+    environment: { ...t.command.environment, OPENAI_API_KEY: "dummy" },
+  });
+  await manager.signIn((await manager.signInMethods())[0].id);
+  expect(existsSync(join(t.home, ".codex/auth.json"))).toBe(true);
+});
+
+it.each([claude, codex])("$name lists a conversation and replays it", async (agent) => {
+  const t = await lab(agent);
+  await t.run("FIRST-PROMPT", { text: "FIRST-REPLY" });
+  expect(t.session.commands).not.toEqual([]);
+  await t.session.close();
+  const [conversation] = await t.manager.conversations();
+  const resumed = t.manager.session({ resume: conversation });
+  await resumed.start();
+  expect(resumed.entries.map(({ text }) => text)).toEqual(["FIRST-PROMPT", "FIRST-REPLY"]);
+  expect(resumed.guard.summary).toBe("asks first");
+});
+
+it("claude's question reaches the user, and the answer the model", async () => {
+  const t = await lab(claude);
+  t.answer((request) => request.answer({ [request.fields[0].name]: request.fields[0].choices[1].value }));
+  const options = ["Red", "Green"].map((label) => ({ label, description: `Use ${label}` }));
+  await t.run("go", {
+    tool: "AskUserQuestion",
+    input: { questions: [{ question: "Which?", header: "Colour", multiSelect: false, options }] },
+  });
+  expect(t.model.requests.at(-1).raw).toMatch(/Which\?\\"=\\"Green/);
+});
+
+describe("as a chat model", () => {
+  const request = {
+    system: "SYSTEM-TEXT",
+    messages: [{ role: "user", content: "excerpt: see @~/outside.txt here" }],
+  };
+  const collect = async (pieces) => {
+    const all = [];
+    for await (const piece of pieces) all.push(piece);
+    return all.join("");
+  };
+
+  it.each([claude, gemini])("$name has no tools and sees nothing of the repository", async (agent) => {
+    const t = await lab(agent, {
+      files: { "CLAUDE.md": "NOTES-FILE", "GEMINI.md": "NOTES-FILE", "private-name.txt": "" },
+    });
+    writeFiles(t.home, { "outside.txt": "OUTSIDE-FILE", ".claude/CLAUDE.md": "NOTES-FILE" });
+    t.model.toolless = true;
+    t.model.play({ text: ["An ", "answer."] });
+    expect(await collect(t.manager.chatModel()(request, {}))).toBe("An answer.");
+    expect(t.model.requests).toMatchObject([
+      { tools: [], raw: expect.stringMatching(/SYSTEM-TEXT.*see @~/) },
+    ]);
+    expect(t.model.seen).not.toMatch(new RegExp(`NOTES-FILE|OUTSIDE-FILE|private-name|${t.root}`));
+  });
+
+  it("codex is refused before anything is sent", async () => {
+    const t = await lab(codex);
+    await expect(collect(t.manager.chatModel()(request, {}))).rejects.toMatchObject({
+      code: "tools-stay-on",
+    });
+    expect(t.model.seen).toBe("");
+  });
+});
