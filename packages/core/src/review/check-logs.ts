@@ -5,8 +5,8 @@ import { type Endpoint, request } from "./api.js";
 import { gh } from "./gh.js";
 import type { FailedCheck, PullRequest } from "./pull-request.js";
 
-/** UTF-16 units for all logs together: about 20,000 tokens. */
-const LOG_BUDGET = 80_000;
+/** UTF-16 units for all logs together: about 15,000 tokens. */
+const LOG_BUDGET = 60_000;
 /** A build matrix fails the same way many times; further checks are only named. */
 const MAX_LOGS = 8;
 

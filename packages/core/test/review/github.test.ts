@@ -224,7 +224,7 @@ describe.skipIf(lacks("gh"))("a pull request by number, through gh", () => {
     expect(test).toMatch(
       /\nusing \[secret\]\nFAIL sum.test.js\n##\[error\]Process completed with exit code 1.\s*$/,
     );
-    expect(test.length).toBeLessThan(21_000);
+    expect(test.length).toBeLessThan(15_100);
     expect(expired).toMatch(/^\[No log: .*404.*\]\nIt broke$/);
     expect([style, deploy]).toEqual(["1 problem\na.txt:3: Too long", "Out of quota"]);
   });
