@@ -1,5 +1,7 @@
 import { readFile, stat } from "node:fs/promises";
 import { errorCode, errorMessage, ShijimiError } from "@shijimi/core";
+import { parse as parseToml } from "smol-toml";
+import stripComments from "strip-json-comments";
 
 export type Table = Record<string, unknown>;
 
@@ -22,8 +24,8 @@ export async function readSettings(path: string): Promise<Table> {
     const stats = await stat(path);
     if (!stats.isFile() || stats.size > MAX_SETTINGS_BYTES) throw new Error("it is not a small, plain file");
     const text = new TextDecoder().decode(await readFile(path));
-    if (path.endsWith(".toml")) return (await import("smol-toml")).parse(text);
-    const { default: stripComments } = await import("strip-json-comments");
+    if (path.endsWith(".toml")) return parseToml(text);
+
     return table(JSON.parse(stripComments(text).trim() || "{}"));
   } catch (cause) {
     if (errorCode(cause) === "ENOENT" || errorCode(cause) === "ENOTDIR") return {};
