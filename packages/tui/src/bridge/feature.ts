@@ -1,3 +1,29 @@
-import type { Feature } from "../app/feature.js";
+import type { ToolCallLike } from "@shijimi/ide-bridge/follow";
+import type { App } from "../app/app.js";
+import { type Feature, lazy } from "../app/feature.js";
 
-export const bridgeFeature: Feature = { title: "Claude Code and following", commands: [] };
+const services = lazy(async (app) => (await import("./services.js")).startServices(app));
+
+/** Takes the editor to where a tool call of the agent panel edits. */
+export function followAgent(app: App, call: ToolCallLike): void {
+  services.current(app)?.followCall(call);
+}
+
+export const bridgeFeature: Feature = {
+  title: "Claude Code and following",
+  start: (app) => app.addEnvironment(services(app).then(({ variables }) => variables)),
+  commands: [
+    {
+      title: "Follow the agent's edits, or stop",
+      names: ["follow"],
+      argument: "[on|off]",
+      async run(app, { argument }) {
+        if (!["", "on", "off", "toggle"].includes(argument))
+          throw new Error(`:follow takes on or off, not ${argument}`);
+        const { follower } = await services(app);
+        follower.enabled = argument === "on" || (argument !== "off" && !follower.enabled);
+        app.say(follower.enabled ? "Following the agent's edits" : "Not following the agent");
+      },
+    },
+  ],
+};

@@ -1,0 +1,45 @@
+// The editor's IDE bridge, control socket and follower.
+import type { EditorHost } from "@shijimi/core";
+import { ControlServer, IdeBridge } from "@shijimi/ide-bridge";
+import { Follower, parseToolCall, type ToolCallLike } from "@shijimi/ide-bridge/follow";
+import type { App } from "../app/app.js";
+import { editorHost } from "../editor/host.js";
+import { look, span } from "../screen/style.js";
+
+export interface Services {
+  /** Missing if it could not start. */
+  readonly bridge: IdeBridge | undefined;
+  readonly follower: Follower;
+  /** For terminals. */
+  readonly variables: Record<string, string>;
+  followCall(call: ToolCallLike): void;
+}
+
+/** Starts each part. One that cannot start is reported, and the rest goes on. */
+export async function startServices(app: App): Promise<Services> {
+  const report = (error: unknown): undefined => void app.report(error);
+  const host = editorHost(app);
+  const follower = new Follower({ host }).on("change", () => app.redraw()).on("error", report);
+
+  const bridge = await IdeBridge.open({ host }).catch(report);
+  bridge?.on("clients", () => app.redraw()).on("error", report);
+  app.onQuit(() => bridge?.close());
+  app.statusLine.items.add(() => (bridge?.label ? [span(bridge.label, look.accent)] : undefined));
+  app.statusLine.items.add(() => [span(follower.label, follower.enabled ? undefined : look.muted)]);
+
+  // Unlike following, `shj open` asks for the file to be seen, so it comes out from under diff mode.
+  const reveal: EditorHost["reveal"] = async (target) => {
+    await host.reveal(target);
+    if (app.editor.active === app.editor.find(target.path)) app.layout.showMain(app.editor.view);
+  };
+  const control = await ControlServer.open({ host: { ...host, reveal }, follower, bridge }).catch(report);
+  control?.on("error", report);
+  app.onQuit(() => control?.close());
+
+  return {
+    bridge,
+    follower,
+    variables: { ...bridge?.variables, ...control?.variables },
+    followCall: (call) => void follower.follow(parseToolCall(call)),
+  };
+}
