@@ -1,4 +1,5 @@
 import { basename } from "node:path";
+import { setTimeout as delay } from "node:timers/promises";
 import type { ChangeSet, Text } from "@codemirror/state";
 import { type RunningProgram, startProgram } from "@shijimi/acp/process";
 import { type Diagnostic, errorMessage, type Position, ShijimiError } from "@shijimi/core";
@@ -286,31 +287,26 @@ export class LanguageClient {
   }
 
   #pullAll(): void {
-    const provider = this.#capabilities?.diagnosticProvider;
-    if (!provider) return;
-    for (const [path, document] of this.#documents) {
-      // A failed pull leaves the last answer standing; the next edit or refresh asks again.
-      if (document.sent) this.#pull(path, document, provider.identifier).catch(() => {});
-    }
+    if (!this.#capabilities?.diagnosticProvider) return;
+    for (const [path, document] of this.#documents) if (document.sent) void this.#pull(path, document);
   }
 
-  async #pull(path: string, document: Document, identifier: string | undefined): Promise<void> {
+  /** A failed pull leaves the last answer standing; the next edit or refresh asks again. */
+  async #pull(path: string, document: Document): Promise<void> {
     document.pull?.cancel();
     const { token } = (document.pull = new lsp.CancellationTokenSource());
+    const identifier = this.#capabilities?.diagnosticProvider?.identifier;
     const params = { textDocument: { uri: uriOf(path) }, identifier };
-    const report = await this.#connection
-      .sendRequest(lsp.DocumentDiagnosticRequest.type, params, token)
-      .catch((error: unknown) => {
-        const { code, data } = error as lsp.ResponseError<lsp.DiagnosticServerCancellationData | undefined>;
-        const again = code === lsp.LSPErrorCodes.ServerCancelled && data?.retriggerRequest !== false;
-        if (!again) throw error;
-        setTimeout(
-          () => token.isCancellationRequested || this.#pull(path, document, identifier).catch(() => {}),
-          PULL_AGAIN_MS,
-        ).unref();
-      });
-    if (!token.isCancellationRequested && report?.kind === "full")
-      this.#report(this.#pulled, path, report.items);
+    try {
+      const report = await this.#connection.sendRequest(lsp.DocumentDiagnosticRequest.type, params, token);
+      if (!token.isCancellationRequested && report.kind === "full")
+        this.#report(this.#pulled, path, report.items);
+    } catch (error) {
+      const { code, data } = error as lsp.ResponseError<lsp.DiagnosticServerCancellationData | undefined>;
+      if (code !== lsp.LSPErrorCodes.ServerCancelled || data?.retriggerRequest === false) return;
+      await delay(PULL_AGAIN_MS, undefined, { ref: false });
+      if (!token.isCancellationRequested) void this.#pull(path, document);
+    }
   }
 
   #report(store: Map<string, Diagnostic[]>, path: string, items: readonly lsp.Diagnostic[]): void {
