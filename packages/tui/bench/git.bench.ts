@@ -1,9 +1,11 @@
 // Facts, checkpoints and diffs on a repository of 50,000 files, beside git itself.
+import { execFileSync } from "node:child_process";
 import { rmSync } from "node:fs";
 import { join } from "node:path";
 import { CheckpointStore, diffText, Repository, repositoryFacts, workingChanges } from "@shijimi/core/git";
 import { git, scratch, writeFiles } from "../../core/test/support/sandbox.js";
-import { type Row, sideBySide, time } from "./measure.js";
+import { newUser, SHJ, spawnEditor } from "../test/support/programs.js";
+import { median, type Row, sideBySide, time } from "./measure.js";
 
 const FILES = 50_000;
 const pathOf = (index: number): string => `packages/p${index % 50}/src/d${index % 2500}/file-${index}.ts`;
@@ -33,6 +35,30 @@ async function largeRepository(): Promise<string> {
   return root;
 }
 
+async function* diffMode(root: string, peer: Row["peer"]): AsyncIterable<Row> {
+  const editor = spawnEditor({ cwd: root, columns: 200, rows: 50, environment: newUser() });
+  const answer = (keys: string[], expected: string) =>
+    time(() => {
+      editor.press(...keys);
+      return editor.see(expected);
+    });
+  try {
+    await editor.see(" topic ");
+    const [open] = await sideBySide(5, async () => {
+      const taken = await answer(["Space", "G"], "1 of 1000 files");
+      await answer(["q"], " NOR ");
+      return taken;
+    });
+    yield { work: "Open diff mode on 1,000 changed files of 50,000", ours: open!, unit: "ms", peer };
+    await answer(["Space", "G"], "1 of 1000 files");
+    const steps = [];
+    for (let file = 2; file < 40; file++) steps.push(await answer(["]f"], ` ${file} of 1000 files`));
+    yield { work: "Next file in diff mode", ours: median(steps), unit: "ms" };
+  } finally {
+    await editor.kill();
+  }
+}
+
 export default async function* (): AsyncIterable<Row> {
   const root = await largeRepository();
   const repository = await Repository.open({ cwd: root });
@@ -50,6 +76,9 @@ export default async function* (): AsyncIterable<Row> {
   const facts = () => time(async () => repositoryFacts(await Repository.open({ cwd: root })));
   yield await beside("Repository facts, 50,000 files", 1.5, facts);
   yield await beside("The same, the first time in a clone", undefined, () => (forget(), facts()), 3);
+
+  const node = (...args: string[]) => time(() => execFileSync(process.execPath, args, { cwd: root }));
+  yield await beside("`shj suggest`, 50,000 files, Node's start included", 1.5, () => node(SHJ, "suggest"));
 
   const store = await CheckpointStore.open({ root });
   async function turn(): Promise<{ begin: number; end: number }> {
@@ -72,6 +101,8 @@ export default async function* (): AsyncIterable<Row> {
   );
   const peer = { name: `${name} diff --numstat and ls-files -o`, value: numstat };
   yield { work: "List 1,000 changed files of 50,000", ours: list!, unit: "ms", peer };
+
+  yield* diffMode(root, peer);
 
   for (const lines of [10_000, 100_000]) {
     const text = (every: number) =>

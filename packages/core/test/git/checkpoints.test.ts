@@ -255,6 +255,21 @@ describe("bytes are exact", () => {
     await roundTrip(root, { a: "3" });
   });
 
+  it("with a file that is only marked to be added", async () => {
+    const root = repository({ empty: "" });
+    writeFiles(root, { a: "1", blank: "" });
+    git(root, "add", "--intent-to-add", "a", "blank");
+    await roundTrip(root, { a: "2", blank: "2", empty: "2" });
+  });
+
+  it("when the user has turned conversion off since the checkout", async () => {
+    const root = repository();
+    writeFiles(root, { a: "1\r\n" });
+    fs.utimesSync(join(root, "a"), 1e9, 1e9);
+    git(root, "-c", "core.autocrlf=true", "add", "a");
+    await roundTrip(root, { a: "2\r\n" });
+  });
+
   it("in a sparse checkout", async () => {
     const root = repository({ "in/a": "1", "out/b": "1" });
     git(root, "sparse-checkout", "set", "--sparse-index", "in");

@@ -162,6 +162,40 @@ describe("the working tree's changes", () => {
     expect(tree(root).a).toBe(content({ 2: "kept" }));
   });
 
+  it("show a file in conflict, and one taken out of the index only", async () => {
+    const root = repository({ a: "base\n", kept: "1\n" });
+    for (const branch of ["one", "two"]) {
+      git(root, "checkout", "-qb", branch, "main");
+      writeFiles(root, { a: `${branch}\n` });
+      git(root, "commit", "-qam", branch);
+    }
+    expect(() => git(root, "merge", "one")).toThrow();
+    git(root, "rm", "-q", "--cached", "kept");
+    expect((await changesOf(root)).files).toEqual([
+      { path: "a", status: "modified", added: 4, removed: 0, binary: false },
+    ]);
+  });
+
+  it("swap a file for a folder and back", async () => {
+    const root = repository({ a: "file\n", "b/c": "inside\n" });
+    const committed = tree(root);
+    for (const name of ["a", "b"]) fs.rmSync(join(root, name), { recursive: true });
+    writeFiles(root, { "a/x": "1\n", b: "2\n" });
+    const changes = await changesOf(root);
+    const diffs = await Promise.all(changes.files.map((file) => changes.load(file)));
+    expect((await planEdits(root, revertEdits(diffs[0]))).conflicts).toEqual(["a"]);
+    await writeEdits(
+      root,
+      (
+        await planEdits(
+          root,
+          diffs.flatMap((diff) => revertEdits(diff)),
+        )
+      ).edits,
+    );
+    expect(tree(root)).toEqual(committed);
+  });
+
   it("show a change of line endings that git would keep", async () => {
     const root = repository({ a: "1\n2\n" });
     writeFiles(root, { a: "1\r\n2\r\n" });

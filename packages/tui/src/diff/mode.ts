@@ -11,6 +11,10 @@ import { Proposals } from "./proposals.js";
 import { Reverts } from "./reverts.js";
 import { type DiffSource, DiffView } from "./view.js";
 
+/** A wait longer than this, in milliseconds, is explained. */
+const SLOW_MS = 400;
+const READING = "Reading the changes…";
+
 /** What diff mode keeps for one editor: the open view, the proposals that wait, and the reverts to undo. */
 export class DiffMode {
   view: DiffView | undefined;
@@ -100,8 +104,11 @@ export class DiffMode {
   }
 
   async #prepare(source: DiffSource, { path, passive }: ShowOptions): Promise<DiffView> {
-    const { editor, layout } = this.#app;
-    const view: DiffView = new DiffView(this.#app, source, await source.changes(), this.#preferences, () => {
+    const { editor, layout, statusLine } = this.#app;
+    const slow = setTimeout(() => this.#app.say(READING), SLOW_MS);
+    const changes = await source.changes().finally(() => clearTimeout(slow));
+    if (statusLine.message?.text === READING) statusLine.message = undefined;
+    const view: DiffView = new DiffView(this.#app, source, changes, this.#preferences, () => {
       if (this.view !== view) return;
       this.view = undefined;
       layout.hideMain(view);

@@ -6,6 +6,7 @@ import { join } from "node:path";
 import { statIfAny } from "../edits.js";
 import type { Abortable, Repository } from "../repository.js";
 import { type GitOptions, type GitResult, nulTerminated, runGit } from "../run.js";
+import { readStatus, type Status } from "../status.js";
 import { copyIndex } from "../working-changes.js";
 
 /** A new cache is started past either limit, which drops the copies that no snapshot needs any more. */
@@ -17,6 +18,8 @@ export const ABANDONED_MS = 24 * 3600_000;
 const MAX_CONVERTED_BYTES = 2 ** 20;
 /** With no repository there may be no `.gitignore` either. */
 const DEFAULT_IGNORES = "node_modules/\n.venv/\nvenv/\n__pycache__/\n.cache/\n";
+/** Tag, mode, blob, path and size on disk, from `ls-files --stage -v --debug`. With no size, an entry is doubted. */
+const ENTRY = /(\S) (\d{6}) (\w+) \d\t([^\0]*)\0(?:(?: .*\n)*? +size: (\d+))?/g;
 const NAME = /^cache-v1-(\d+)-/;
 
 /** Whatever the user's settings say, the cache holds files as they are on disk. */
@@ -45,6 +48,8 @@ export interface Place {
 /** A cache with an index of its own, so that several turns and editors can work at once without a lock. */
 export class Cache {
   readonly #index: string;
+  /** Read while the cache was being made. It holds until it is used or the index changes. */
+  #firstStatus: Status | undefined;
 
   private constructor(
     readonly place: Place,
@@ -87,14 +92,24 @@ export class Cache {
     });
   }
 
+  async status({ signal }: Abortable): Promise<Status> {
+    const known = this.#firstStatus;
+    this.#firstStatus = undefined;
+    if (known) return known;
+    await this.copyIgnores();
+    return readStatus(this, ["--ignored=matching", "--ignore-submodules=dirty"], { signal });
+  }
+
   /** Sets index entries, as `mode id<TAB>path` lines. */
   async setEntries(lines: readonly string[], { signal }: Abortable): Promise<void> {
     if (lines.length === 0) return;
+    this.#firstStatus = undefined;
     await this.run(["update-index", "-z", "--index-info"], { input: nulTerminated(lines), signal });
   }
 
   async removeEntries(paths: readonly string[], { signal }: Abortable): Promise<void> {
     if (paths.length === 0) return;
+    this.#firstStatus = undefined;
     await this.run(["update-index", "-z", "--force-remove", "--stdin"], {
       input: nulTerminated(paths),
       signal,
@@ -160,42 +175,48 @@ export class Cache {
       if (name.startsWith("sharedindex."))
         await fs.copyFile(join(repository.gitDir, name), join(this.gitDir, name));
     }
-    const [head, listing, filtered] = await Promise.all([
-      repository.commit("HEAD", { signal }),
+    const head = await repository.commit("HEAD", { signal });
+    if (head) await this.write("HEAD", `${head}\n`);
+    // In most repositories no entry is in doubt, so the first status is read while they are being checked.
+    const status = this.status({ signal });
+    const doubts = this.#findDoubts(repository, signal);
+    await Promise.allSettled([status, doubts]);
+    this.#firstStatus = await status;
+    const { doubted, dropped } = await doubts;
+    await this.setEntries(doubted, { signal });
+    await this.removeEntries(dropped, { signal });
+  }
+
+  /**
+   * An entry says that git would store a file as some blob, not that they are the same bytes. A `doubted` one is
+   * to be set again, so that it forgets its stat data and its file gets read.
+   */
+  async #findDoubts(
+    repository: Repository,
+    signal: AbortSignal | undefined,
+  ): Promise<Record<"doubted" | "dropped", string[]>> {
+    const [listing, filtered] = await Promise.all([
       this.run(["ls-files", "-z", "--stage", "-v", "--debug"], { signal }),
       repository.run(["ls-files", "-z", "--", ":(exclude,attr:!filter !ident !working-tree-encoding)"], {
         environment: { GIT_LITERAL_PATHSPECS: "0" },
         signal,
       }),
     ]);
-    if (head) await this.write("HEAD", `${head}\n`);
-    const entries = [
-      ...listing.text.matchAll(/(\S) (\d{6}) (\w+) \d\t([^\0]*)\0(?:(?: .*\n)*? +size: (\d+))?/g),
-    ];
-    const input = entries.map(([, , , id]) => `${id}\n`).join("");
+    const entries = [...listing.text.matchAll(ENTRY)];
+    const input = entries.map((entry) => `${entry[3]}\n`).join("");
     const check = await this.run(["cat-file", "--batch-check=%(objectsize)", "--buffer"], { input, signal });
     const blobSizes = check.text.split("\n");
 
-    // An entry says that git would store the file as this blob, not that they are the same bytes. Line-ending
-    // conversion always changes the size. An entry set again forgets its stat data, so its file gets read.
     const converted = new Set(filtered.fields);
-    const doubted: string[] = [];
-    const dropped: string[] = [];
-    entries.forEach(([, tag, mode, id, path = "", size], index) => {
-      if (
-        tag === "H" &&
-        mode !== "160000" &&
-        size === blobSizes[index] &&
-        size !== "0" &&
-        !converted.has(path)
-      )
-        return;
+    const doubts = { doubted: [] as string[], dropped: [] as string[] };
+    entries.forEach(({ 1: tag, 2: mode, 3: id, 4: path = "", 5: size }, index) => {
       const absent = mode === "160000" || blobSizes[index]?.endsWith("missing");
-      if (absent || Number(size) > MAX_CONVERTED_BYTES) dropped.push(path);
-      else doubted.push(`${mode} ${id}\t${path}`);
+      // Converting line endings always changes the size.
+      if (!absent && tag === "H" && size === blobSizes[index] && !converted.has(path)) return;
+      if (absent || Number(size) > MAX_CONVERTED_BYTES) doubts.dropped.push(path);
+      else doubts.doubted.push(`${mode} ${id}\t${path}`);
     });
-    await this.setEntries(doubted, { signal });
-    await this.removeEntries(dropped, { signal });
+    return doubts;
   }
 }
 

@@ -5,7 +5,6 @@ import { ShijimiError } from "../../conventions.js";
 import { ancestors, MAX_FILE_BYTES } from "../edits.js";
 import type { Abortable } from "../repository.js";
 import { nulTerminated } from "../run.js";
-import { readStatus } from "../status.js";
 import type { Cache } from "./cache.js";
 
 /** What one snapshot will copy of files that git does not have. With no repository, that is all of them. */
@@ -19,7 +18,6 @@ const MAX_NESTING = 4;
 const MAX_WATCHED_IGNORED = 1000;
 /** A generous guess at the trees that one snapshot adds to the cache. */
 const OVERHEAD_BYTES = 256 * 1024;
-const STATUS_FLAGS = ["--ignored=matching", "--ignore-submodules=dirty"];
 
 /** The working tree at one moment. */
 export interface Snapshot {
@@ -80,9 +78,8 @@ export async function takeSnapshot(
   const ignored = new Set([own, ...(earlier?.ignored ?? [])]);
   const skipped = new Set(earlier?.skipped);
   const wanted = (path: string): boolean => !isWithin(path, ignored) && !isWithin(path, skipped);
-  await cache.copyIgnores();
 
-  let status = await readStatus(cache, STATUS_FLAGS, { signal });
+  let status = await cache.status({ signal });
   for (let depth = 0; depth < MAX_NESTING; depth++) {
     const nested = status.untracked.filter((path) => path.endsWith("/") && wanted(path));
     if (nested.length === 0) break;
@@ -92,7 +89,7 @@ export async function takeSnapshot(
       nested.map((folder) => `100644 ${id}\t${folder}.shijimi-placeholder`),
       { signal },
     );
-    status = await readStatus(cache, STATUS_FLAGS, { signal });
+    status = await cache.status({ signal });
   }
 
   const added = [...status.untracked.filter(wanted), ...(forced ?? [])];
