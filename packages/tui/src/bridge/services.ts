@@ -1,8 +1,9 @@
 // The editor's IDE bridge, control socket and follower.
 import type { EditorHost } from "@shijimi/core";
-import { ControlServer, IdeBridge } from "@shijimi/ide-bridge";
+import { ControlServer, type ControlServerOptions, IdeBridge } from "@shijimi/ide-bridge";
 import { Follower, parseToolCall, type ToolCallLike } from "@shijimi/ide-bridge/follow";
 import type { App } from "../app/app.js";
+import { showChanges } from "../diff/open.js";
 import { editorHost } from "../editor/host.js";
 import { look, span } from "../screen/style.js";
 
@@ -32,7 +33,10 @@ export async function startServices(app: App): Promise<Services> {
     await host.reveal(target);
     if (app.editor.active === app.editor.find(target.path)) app.layout.showMain(app.editor.view);
   };
-  const control = await ControlServer.open({ host: { ...host, reveal }, follower, bridge }).catch(report);
+  const showDiff: ControlServerOptions["showDiff"] = (request) => showChanges(app, request);
+  const control = await ControlServer.open({ host: { ...host, reveal }, follower, bridge, showDiff }).catch(
+    report,
+  );
   control?.on("error", report);
   app.onQuit(() => control?.close());
 
