@@ -1,5 +1,5 @@
 import { randomUUID } from "node:crypto";
-import type { Stats } from "node:fs";
+import { accessSync, constants, type Stats } from "node:fs";
 import * as fs from "node:fs/promises";
 import { dirname, isAbsolute, join, posix } from "node:path";
 import { errorCode, errorMessage, ShijimiError } from "../conventions.js";
@@ -52,6 +52,15 @@ export function statIfAny(path: string): Promise<Stats | undefined> {
     if (errorCode(error) === "ENOENT" || errorCode(error) === "ENOTDIR") return undefined;
     throw error;
   });
+}
+
+export function isForbidden(path: string): boolean {
+  try {
+    accessSync(path, constants.R_OK);
+    return false;
+  } catch (error) {
+    return errorCode(error) === "EACCES";
+  }
 }
 
 /** The folders that lead to a relative path, outermost first. */
@@ -173,22 +182,28 @@ async function write(root: string, { path, from, to }: FileEdit): Promise<void> 
   if (!sameContent(await readContent(root, path), from)) throw new Error("it has just changed");
   if (!to) {
     await fs.unlink(target);
-    for (const folder of ancestors(path).reverse()) await fs.rmdir(join(root, folder)).catch(() => undefined);
-    return;
+    return removeIfEmpty(root, ancestors(path).reverse());
   }
   if (await blockingAncestor(root, path)) throw new Error("a file or link is in place of its folder");
   const old = await statIfAny(target);
   if (old?.isDirectory()) await removeEmptyFolders(target);
-  await fs.mkdir(dirname(target), { recursive: true });
+  const missing: string[] = [];
+  for (const folder of ancestors(path)) if (!(await statIfAny(join(root, folder)))) missing.unshift(folder);
   const temporary = join(dirname(target), `.shijimi-${randomUUID()}.tmp`);
   try {
+    await fs.mkdir(dirname(target), { recursive: true });
     if (to.mode === "symlink") await fs.symlink(to.bytes, temporary);
     else await writeRegular(temporary, to, old?.isFile() ? old : undefined);
     await fs.rename(temporary, target);
   } catch (error) {
-    await fs.rm(temporary, { force: true });
+    await fs.unlink(temporary).catch(() => undefined);
+    await removeIfEmpty(root, missing);
     throw error;
   }
+}
+
+async function removeIfEmpty(root: string, folders: readonly string[]): Promise<void> {
+  for (const folder of folders) await fs.rmdir(join(root, folder)).catch(() => undefined);
 }
 
 async function writeRegular(path: string, content: FileContent, old: Stats | undefined): Promise<void> {

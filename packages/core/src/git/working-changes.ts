@@ -12,7 +12,7 @@ import {
   type RawChange,
   withoutLines,
 } from "./changes.js";
-import { type FileContent, isBinary, MAX_FILE_BYTES, statIfAny } from "./edits.js";
+import { type FileContent, isBinary, isForbidden, MAX_FILE_BYTES, statIfAny } from "./edits.js";
 import type { Abortable, Repository } from "./repository.js";
 import { type GitOptions, nulTerminated, runGit } from "./run.js";
 import { diffText } from "./text-diff.js";
@@ -54,6 +54,10 @@ export async function workingChanges(
   if (!commit && base !== undefined && base !== "HEAD")
     throw new ShijimiError("bad-revision", `There is no commit "${base}" here. Fetch it, or check the name.`);
 
+  // One such file would make git give up on all. A name that is not UTF-8 cannot be handed back to it.
+  const unreadable = new Set(
+    others.filter((path) => path.includes("\ufffd") || isForbidden(join(repository.root, path))),
+  );
   const folder = await mkdtemp(join(tmpdir(), "shijimi-diff-"));
   let changes: RawChange[];
   try {
@@ -61,7 +65,7 @@ export async function workingChanges(
     const environment = { GIT_INDEX_FILE: join(folder, "index") };
     const config = { ...RAW_DIFF_CONFIG, "core.splitIndex": "false", "diff.autoRefreshIndex": "true" };
     await copyIndex(join(repository.gitDir, "index"), environment.GIT_INDEX_FILE);
-    const untracked = others.filter((path) => !path.endsWith("/"));
+    const untracked = others.filter((path) => !path.endsWith("/") && !unreadable.has(path));
     if (untracked.length > 0) {
       const placeholder = await emptyId("blob");
       const input = nulTerminated(untracked.map((path) => `100644 ${placeholder}\t${path}`));
@@ -74,6 +78,14 @@ export async function workingChanges(
     await rm(folder, { recursive: true, force: true });
   }
 
+  for (const path of unreadable) {
+    changes.push({
+      file: { path, status: "added", added: 0, removed: 0, binary: true },
+      before: undefined,
+      after: undefined,
+    });
+  }
+  changes.sort((a, b) => (a.file.path < b.file.path ? -1 : 1));
   const byPath = new Map(changes.map((change) => [change.file.path, change]));
   return {
     root: repository.root,
@@ -95,6 +107,8 @@ async function loadChange(repository: Repository, change: RawChange, access: Acc
     return { ...withoutLines(file, "submodule"), text: diffText(line(blob?.id), line(now)) };
   }
   return loadDiff(repository.root, file, async (after) => {
+    if (!after && file.path.includes("\ufffd"))
+      throw new ShijimiError("bad-name", `The name of ${file.path} is not UTF-8. Use git for this file.`);
     if (!blob || blob.mode === "submodule") return undefined;
     const path = `--path=${file.oldPath ?? file.path}`;
     const read = blob.mode === "symlink" ? ["blob"] : ["--filters", path];

@@ -176,6 +176,16 @@ describe("the working tree's changes", () => {
     ]);
   });
 
+  it.skipIf(process.platform !== "linux")(
+    "list a file whose name is not UTF-8, and say why it is not shown",
+    async () => {
+      const root = repository();
+      fs.writeFileSync(Buffer.from(`${root}/caf\xe9`, "latin1"), "1");
+      const changes = await changesOf(root);
+      await expect(changes.load(changes.files[0])).rejects.toMatchObject({ code: "bad-name" });
+    },
+  );
+
   it("swap a file for a folder and back", async () => {
     const root = repository({ a: "file\n", "b/c": "inside\n" });
     const committed = tree(root);
@@ -245,6 +255,15 @@ describe("edits", () => {
       "Cannot write c (it has just changed). Nothing was changed.",
     );
     expect(tree(root)).toEqual({ a: "1", b: "1", c: "changed meanwhile" });
+  });
+
+  it("leave no folder behind when they fail", async () => {
+    const root = scratch();
+    const { edits } = await planEdits(root, [
+      { path: `new/deep/${"x".repeat(300)}`, from: undefined, to: file("") },
+    ]);
+    await expect(writeEdits(root, edits)).rejects.toMatchObject({ code: "write-failed" });
+    expect(fs.readdirSync(root)).toEqual([]);
   });
 
   it.each(["../a", "/a", ".git/config", "a//b"])("refuse the path %s", async (path) => {

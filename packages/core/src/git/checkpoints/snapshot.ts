@@ -1,8 +1,8 @@
-import { accessSync, constants, lstatSync, type Stats } from "node:fs";
+import { lstatSync, type Stats } from "node:fs";
 import { readFile } from "node:fs/promises";
 import { basename, join, relative, sep } from "node:path";
 import { ShijimiError } from "../../conventions.js";
-import { ancestors, MAX_FILE_BYTES } from "../edits.js";
+import { ancestors, isForbidden, MAX_FILE_BYTES } from "../edits.js";
 import type { Abortable } from "../repository.js";
 import { nulTerminated } from "../run.js";
 import type { Cache } from "./cache.js";
@@ -55,15 +55,6 @@ export function stamp(root: string, path: string): string {
   return `${stats?.size} ${stats?.mtimeMs}`;
 }
 
-function canCopy(root: string, path: string, stats: Stats): boolean {
-  try {
-    if (!stats.isSymbolicLink()) accessSync(join(root, path), constants.R_OK);
-    return stats.size <= MAX_FILE_BYTES;
-  } catch {
-    return false;
-  }
-}
-
 function isWithin(path: string, places: ReadonlySet<string>): boolean {
   return places.has(path) || ancestors(path).some((folder) => places.has(`${folder}/`));
 }
@@ -111,7 +102,8 @@ export async function takeSnapshot(
     // A name that is not UTF-8 cannot be spelled in a string.
     else if (!stats && path.includes("\ufffd")) skipped.add(path);
     else if (!stats?.isFile() && !stats?.isSymbolicLink()) deleted.push(path);
-    else if (!canCopy(root, path, stats)) skipped.add(path);
+    else if (stats.size > MAX_FILE_BYTES || (stats.isFile() && isForbidden(join(root, path))))
+      skipped.add(path);
     else {
       sizes.set(path, stats.size);
       if (stats.mode & 0o004) permissions.delete(path);
