@@ -1,5 +1,6 @@
-import { existsSync, realpathSync } from "node:fs";
+import { existsSync, lstatSync, readlinkSync, realpathSync } from "node:fs";
 import { basename, dirname, isAbsolute, join, relative, resolve, sep } from "node:path";
+import { errorCode } from "@shijimi/core";
 
 const home = (): string => process.getBuiltinModule("node:os").homedir();
 
@@ -17,7 +18,13 @@ export const statePath = (...names: string[]): string => xdg("XDG_STATE_HOME", "
 /** An absolute path with its links followed, as far as it exists. */
 export function realPath(path: string): string {
   const absolute = resolve(path);
-  if (existsSync(absolute)) return realpathSync.native(absolute);
+  try {
+    return realpathSync.native(absolute);
+  } catch (error) {
+    if (errorCode(error) !== "ENOENT") return absolute;
+  }
+  const dangling = lstatSync(absolute, { throwIfNoEntry: false })?.isSymbolicLink();
+  if (dangling) return realPath(resolve(realPath(dirname(absolute)), readlinkSync(absolute)));
   return dirname(absolute) === absolute ? absolute : join(realPath(dirname(absolute)), basename(absolute));
 }
 

@@ -58,6 +58,16 @@ const CASES = {
     ["a\n", "ibc⎋id⎋u", "bca\n"],
     ["a\n", "ibc⎋id⎋uuU", "bca\n"],
   ],
+  searching: [
+    ["a b1 b2 b3\n", "/b\\d\rd", "a  b2 b3\n"],
+    ["a b1 b2 b3\n", "/b\\d\r2nNd", "a b1  b3\n"],
+    ["a b1 b2 b3\n", "/b\\d\rNd", "a b1 b2 \n"],
+    ["x ab Ab\n", "/Ab\rd", "x ab \n"],
+    ["x f(y)\n", "/f(\rd", "x y)\n"],
+    ["a.b axb a.b\n", "vllv*nd", "a.b axb \n"],
+    ["one two one\n", "*nd", "one two \n"],
+    ["one two\n", "/two⎋d", "ne two\n"],
+  ],
   "line endings": [
     ["a\r\nb\r\n", "Ax\ry⎋", "ax\r\ny\r\nb\r\n"],
     ["a\r\nb\nc", "ox⎋jAy\r⎋", "a\r\nx\r\nby\n\nc"],

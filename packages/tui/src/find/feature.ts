@@ -1,3 +1,55 @@
-import type { Feature } from "../app/feature.js";
+import type { App } from "../app/app.js";
+import { type Feature, lazy } from "../app/feature.js";
+import { pick } from "../widgets/picker.js";
 
-export const findFeature: Feature = { title: "Finding", commands: [] };
+const search = lazy(async (app) => new (await import("./search.js")).Search(app));
+
+async function pickBuffer(app: App): Promise<void> {
+  const { editor, layout } = app;
+  const choices = editor.buffers.map((value) => ({
+    value,
+    label: editor.nameOf(value),
+    detail: value.dirty ? "unsaved" : "",
+  }));
+  const buffer = await pick(app, { title: "Go to a buffer", choices, cut: "start" });
+  if (!buffer || !editor.buffers.includes(buffer)) return;
+  editor.activate(buffer);
+  layout.showMain(editor.view);
+  layout.focus("main");
+}
+
+export const findFeature: Feature = {
+  title: "Finding",
+  commands: [
+    {
+      title: "Pick a file",
+      names: ["files"],
+      keys: { menu: ["Space f"], editor: ["Ctrl+P"] },
+      run: async (app) => (await import("./project.js")).pickFile(app),
+    },
+    { title: "Pick a buffer", names: ["buffers"], keys: { menu: ["Space b"] }, run: pickBuffer },
+    {
+      title: "Search the workspace",
+      names: ["grep"],
+      keys: { menu: ["Space /"] },
+      run: async (app) => (await import("./project.js")).searchProject(app),
+    },
+    { title: "Search forward", keys: { normal: ["/"] }, run: async (app) => (await search(app)).ask(true) },
+    { title: "Search backward", keys: { normal: ["?"] }, run: async (app) => (await search(app)).ask(false) },
+    {
+      title: "Go to the next match",
+      keys: { normal: ["n"] },
+      run: async (app, { count }) => (await search(app)).again(true, count),
+    },
+    {
+      title: "Go to the previous match",
+      keys: { normal: ["N"] },
+      run: async (app, { count }) => (await search(app)).again(false, count),
+    },
+    {
+      title: "Search for the selection",
+      keys: { normal: ["*"] },
+      run: async (app) => (await search(app)).useSelection(),
+    },
+  ],
+};

@@ -46,8 +46,14 @@ function drop(values: Table, [key, ...rest]: readonly PropertyKey[]): boolean {
 /** A file's valid settings. Each bad one is reported and left out, so the rest still apply. */
 function readValid(file: string, schema: z.ZodMiniType, problems: string[]): Table {
   const values = readToml(file, problems);
-  const issues = (): z.core.$ZodIssue[] =>
-    schema.safeParse(values, { error: english().localeError }).error?.issues ?? [];
+  /** The keys of each table that has an unknown one. */
+  const known = new Map<string, string[]>();
+  const error: z.core.$ZodErrorMap = (issue) => {
+    if (issue.code === "unrecognized_keys" && issue.inst)
+      known.set(issue.path?.join(".") ?? "", Object.keys(issue.inst._zod.def.shape));
+    return english().localeError(issue);
+  };
+  const issues = (): z.core.$ZodIssue[] => schema.safeParse(values, { error }).error?.issues ?? [];
   for (let found = issues(), first = true; found.length > 0; found = issues(), first = false) {
     for (const issue of found) {
       const unknown = issue.code === "unrecognized_keys";
@@ -57,7 +63,7 @@ function readValid(file: string, schema: z.ZodMiniType, problems: string[]): Tab
           ? issue.message.replace(/^Invalid \w+: /, "")
           : userOnly
             ? `a project cannot set this; it belongs in ${userSettingsPath()}`
-            : "unknown setting";
+            : `unknown setting; expected one of ${known.get(issue.path.join("."))?.join(", ")}`;
         if (first) problems.push(`${file}: ${path.join(".")}: ${why}`);
         if (!drop(values, path) && !first) return {};
       }

@@ -1,0 +1,94 @@
+// Finding files, and text in them, across the workspace.
+import { readdir } from "node:fs/promises";
+import { join } from "node:path";
+import { errorCode, type RevealTarget, ShijimiError } from "@shijimi/core";
+import { Repository, runGit } from "@shijimi/core/git";
+import type { App } from "../app/app.js";
+import { type Choice, pick } from "../widgets/picker.js";
+
+/** Outside a repository nothing says what to ignore, so the walk stops after this many files. */
+const MAX_WALKED = 100_000;
+const MAX_HITS = 1000;
+const MAX_GREP_BYTES = 32 * 2 ** 20;
+const MAX_HIT_LENGTH = 200;
+
+async function walk(root: string): Promise<string[]> {
+  const files: string[] = [];
+  const folders = [""];
+  for (const folder of folders) {
+    for (const entry of await readdir(join(root, folder), { withFileTypes: true }).catch(() => [])) {
+      if (!entry.isDirectory()) files.push(join(folder, entry.name));
+      else if (!/^(\.|node_modules$)/.test(entry.name)) folders.push(join(folder, entry.name));
+    }
+    if (files.length + folders.length > MAX_WALKED) break;
+  }
+  return files;
+}
+
+/** The workspace's files that git does not ignore, relative to its root. */
+export async function listFiles(root: string): Promise<string[]> {
+  const repository = await Repository.find({ cwd: root });
+  if (!repository) return walk(root);
+  const [tracked, untracked] = await Promise.all([repository.trackedFiles(), repository.untrackedFiles()]);
+  return tracked.concat(untracked.filter((path) => !path.endsWith("/")));
+}
+
+export async function pickFile(app: App): Promise<void> {
+  const choices = listFiles(app.root).then((paths) => paths.map((path) => ({ value: path, label: path })));
+  const path = await pick(app, { title: "Open a file", choices, cut: "start" });
+  if (path !== undefined) app.editor.reveal({ path: join(app.root, path) });
+}
+
+/** Literal text in saved files. Case counts only if there is a capital. */
+async function grep(
+  root: string,
+  tracked: boolean,
+  query: string,
+  signal: AbortSignal,
+): Promise<Choice<RevealTarget>[]> {
+  const anyCase = query === query.toLowerCase();
+  const flags = [
+    tracked ? "--untracked" : "--no-index",
+    "--exclude-standard",
+    "--no-color",
+    "--no-column",
+    "-nzIF",
+  ];
+  const args = ["grep", ...flags, ...(anyCase ? ["-i"] : []), "-f", "-"];
+  const { text } = await runGit(args, {
+    cwd: root,
+    input: query,
+    accept: [0, 1],
+    maxBytes: MAX_GREP_BYTES,
+    signal,
+  }).catch((error: unknown) => {
+    throw errorCode(error) === "output-too-large"
+      ? new ShijimiError("too-many", "Too many matches; type more")
+      : error;
+  });
+  const hits: Choice<RevealTarget>[] = [];
+  for (const [, path = "", number, found = ""] of text.matchAll(/([^\0]+)\0(\d+)\0([^\n]*)\n?/g)) {
+    const line = Number(number) - 1;
+    const character = Math.max(0, (anyCase ? found.toLowerCase() : found).indexOf(query));
+    const range = { start: { line, character }, end: { line, character: character + query.length } };
+    const excerpt = found
+      .slice(Math.max(0, character - 30))
+      .slice(0, MAX_HIT_LENGTH)
+      .trim();
+    if (
+      hits.push({ value: { path: join(root, path), range }, label: `${path}:${number}  ${excerpt}` }) >=
+      MAX_HITS
+    )
+      break;
+  }
+  return hits;
+}
+
+export async function searchProject(app: App): Promise<void> {
+  const tracked = (await Repository.find({ cwd: app.root })) !== undefined;
+  const target = await pick<RevealTarget>(app, {
+    title: "Search the workspace",
+    choices: (query, signal) => (query.trim() ? grep(app.root, tracked, query, signal) : []),
+  });
+  if (target) app.editor.reveal(target);
+}

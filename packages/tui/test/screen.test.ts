@@ -1,0 +1,235 @@
+import { execFile } from "node:child_process";
+import { promisify } from "node:util";
+import fc from "fast-check";
+import { describe, expect, it } from "vitest";
+import { repository, scratch } from "../../core/test/support/sandbox.js";
+import { Decoder } from "../src/screen/decoder.js";
+import { Framer } from "../src/screen/framer.js";
+import { newUser, SHIJIMI, startEditor } from "./support/editor.js";
+
+const show = (files, options = {}) =>
+  startEditor({
+    cwd: scratch(files),
+    args: Object.keys(files).slice(0, 1),
+    columns: 80,
+    rows: 24,
+    ...options,
+  });
+
+describe("terminal input", () => {
+  const UNITS = [
+    "a",
+    "日",
+    "😀",
+    "\r",
+    "\x7f",
+    "\x1b[A",
+    "\x1bOP",
+    "\x1bt",
+    "\x1b[<0;10;5M",
+    "\x1b[99;7z",
+    "\x1b]11;rgb:ffff/ffff/ffff\x1b\\",
+  ];
+  const frames = (chunks) => {
+    const framer = new Framer();
+    return [...chunks.flatMap((chunk) => framer.push(chunk)), ...framer.flush()];
+  };
+  const split = (bytes, cuts) =>
+    [0, ...cuts.map((cut) => cut % (bytes.length + 1))]
+      .sort((a, b) => a - b)
+      .map((from, index, all) => bytes.subarray(from, all[index + 1]));
+
+  it("is framed the same however it is split", () => {
+    const frame = fc.oneof(
+      fc.constantFrom(...UNITS).map((text) => ({ paste: false, text })),
+      fc.array(fc.constantFrom(...UNITS, "\x1b[201")).map((units) => ({ paste: true, text: units.join("") })),
+    );
+    fc.assert(
+      fc.property(fc.array(frame), fc.array(fc.nat()), (sent, cuts) => {
+        const bytes = Buffer.from(
+          sent.map(({ paste, text }) => (paste ? `\x1b[200~${text}\x1b[201~` : text)).join(""),
+        );
+        expect(frames(split(bytes, cuts))).toEqual(sent);
+      }),
+      { numRuns: 300 },
+    );
+  });
+
+  it("never throws or drops text, whatever the bytes", () => {
+    const decoder = new Decoder();
+    const byte = fc.oneof(fc.constantFrom(...Buffer.from("\x1b\x1b[[<;0123MmO]R\x07\\")), fc.nat(255));
+    fc.assert(
+      fc.property(fc.array(byte, { size: "medium" }), fc.array(fc.nat()), (noise, cuts) => {
+        const bytes = Buffer.from([...noise, 10]);
+        const all = frames(split(bytes, cuts));
+        all.forEach((frame) => decoder.decode(frame));
+        expect(all.map(({ text }) => text).join("")).toBe(bytes.toString());
+      }),
+      { numRuns: 500 },
+    );
+  });
+
+  it("goes on after a sequence that it does not know", async () => {
+    const editor = await show({ "a.txt": "" });
+    editor.press("ia\x1b[99;7zb");
+    await editor.see("1 ab");
+    expect(editor.cursor).toEqual({ x: 7, y: 1 });
+  });
+});
+
+describe("the screen", () => {
+  it("shows control characters in text and names, and obeys none", async () => {
+    const editor = await show({ "a\x1b[2J.txt": "x\x1b]52;c;aGk=\x07\x1b[31my\u009b2J\n" });
+    await editor.see("x␛]52;c;aGk=␇␛[31my\ufffd2J");
+    expect(editor.lines[0]).toBe(" a␛[2J.txt");
+    expect(editor.copies).toEqual([]);
+  });
+
+  it("puts the real cursor on the caret, past tabs and wide characters", async () => {
+    const editor = await show({ "a.txt": "日\tb本\n" });
+    editor.press("A");
+    await editor.see(" INS ");
+    expect(editor.lines[1]).toBe("   1 日  b本");
+    expect(editor.cursor).toEqual({ x: 12, y: 1 });
+  });
+
+  it("follows the cursor along a 1 MB line", async () => {
+    const editor = await show({ "a.txt": `start${"日x".repeat(250_000)}end\n` });
+    editor.press("A", "!");
+    await editor.see("日xend!");
+    expect(editor.cursor).toEqual({ x: editor.locate("end!").x + 4, y: 1 });
+    editor.press("Home");
+    await editor.see("1 start日x");
+  });
+
+  it("opens at a line", async () => {
+    const editor = await show(
+      { "a.txt": Array.from({ length: 500 }, (_, index) => `line ${index + 1}\n`).join("") },
+      { args: ["a.txt:300:2"] },
+    );
+    expect(editor.lines[editor.cursor.y]).toBe(" 300 line 300");
+    expect(editor.text).toContain("300:2");
+  });
+
+  it("selects with the mouse and scrolls with the wheel", async () => {
+    const editor = await show({ "a.txt": `one two three\n${"more\n".repeat(50)}` });
+    editor.drag(editor.locate("two"), editor.locate("hree"));
+    editor.press("Space", "y");
+    await editor.see("Copied 6 characters from the editor");
+    expect(editor.copies).toEqual(["two th"]);
+    editor.mouse("wheel-down", { x: 10, y: 5 });
+    await editor.until(() => editor.lines[1] === "   4 more");
+  });
+
+  it("colours syntax for a dark or a light terminal", async () => {
+    const editor = await show({ "a.ts": "const a = 1;\n" });
+    await editor.until(() => editor.cell(6, 1).getFgColor() === 140);
+    editor.press("\x1b]11;rgb:ffff/ffff/ffff\x1b\\");
+    await editor.until(() => editor.cell(6, 1).getFgColor() === 91);
+    expect(editor.cell(11, 1).isFgDefault()).toBe(true);
+  });
+
+  it("shows the selection without colour under NO_COLOR", async () => {
+    const editor = await show(
+      { "a.ts": "const a = 1;\n" },
+      { environment: newUser({ environment: { NO_COLOR: "1" } }) },
+    );
+    editor.press("e");
+    await editor.until(() => editor.cell(6, 1).isInverse());
+    const cells = editor.lines.flatMap((line, y) => [...line].map((_, x) => editor.cell(x, y)));
+    expect(cells.filter((cell) => !cell.isFgDefault() || !cell.isBgDefault())).toEqual([]);
+  });
+
+  it("opens the side column only where 80 columns are left, and its border drags", async () => {
+    expect((await show({}, { columns: 119 })).lines[0]).not.toContain("Agent");
+    const editor = await show({}, { columns: 120 });
+    expect(editor.locate("│")).toEqual({ x: 80, y: 0 });
+    editor.drag({ x: 80, y: 5 }, { x: 60, y: 5 });
+    await editor.until(() => editor.locate("│").x === 60);
+  });
+});
+
+describe("finding", () => {
+  const files = {
+    "src/日本 語.ts": "first\nthe Needle here\n",
+    "src/other.ts": "x\n",
+    ".gitignore": "secret.txt\n",
+    "secret.txt": "needle\n",
+  };
+
+  it.each([
+    ["a repository", repository],
+    ["a plain folder", scratch],
+  ])("picks files and searches in %s", async (_name, make) => {
+    const editor = await startEditor({ cwd: make(files) });
+    editor.press("Space", "f", "oth", "Enter");
+    await editor.see("NOR  src/other.ts");
+    editor.press("Space", "/", "needle");
+    await editor.see("src/日本 語.ts:2  the Needle here");
+    expect(editor.text).not.toContain("secret.txt");
+    editor.press("Enter", "d");
+    await editor.see("2 the  here");
+  });
+
+  it("hints at keys after Space, and runs commands from the palette", async () => {
+    const editor = await show({ "a.txt": "a\n" });
+    editor.press("Space");
+    await editor.see(/f +Pick a file/);
+    editor.press("?", "save every", "Enter");
+    await editor.see("Saved 0 files");
+    editor.press(":nonsense\r");
+    await editor.see('There is no command "nonsense"');
+  });
+
+  it("stops a pattern that would hang", async () => {
+    const editor = await show({ "a.txt": `x${"a".repeat(60)}!\n` });
+    editor.press("/");
+    editor.paste("(a+)+$");
+    await editor.see("took too long and was stopped");
+    expect(editor.running).toBe(true);
+  });
+});
+
+describe("the terminal", () => {
+  it.each([
+    ["Ctrl+Q", (editor) => editor.press("Ctrl+Q"), 0],
+    ["SIGTERM", (editor) => editor.kill("SIGTERM"), 143],
+    ["SIGINT", (editor) => editor.kill("SIGINT"), 130],
+    ["SIGHUP", (editor) => editor.kill("SIGHUP"), 129],
+  ])("is restored after %s", async (_name, end, exitCode) => {
+    const editor = await show({});
+    editor.press("i");
+    await editor.see(" INS ");
+    expect(editor.restored).toBe(false);
+    end(editor);
+    expect(await editor.exited).toMatchObject({ exitCode });
+    expect(editor.restored).toBe(true);
+  });
+
+  it("says when it is too small, and loses nothing", async () => {
+    const editor = await show({ "a.txt": "a\n" }, { columns: 20, rows: 5 });
+    expect(editor.text).toMatch(/Window too small:\s+30×8 needed/);
+    editor.resize(80, 24);
+    await editor.see(" NOR ");
+    editor.press("ikept");
+    await editor.see("kepta");
+    editor.resize(20, 5);
+    await editor.see("too small");
+    editor.press("blind", "Ctrl+S");
+    await editor.see("Saved a.txt");
+    editor.resize(80, 24);
+    await editor.see("1 kepta");
+    editor.resize(20, 5);
+    editor.press("Ctrl+Q");
+    await editor.exited;
+    expect(editor.restored).toBe(true);
+  });
+
+  it("is needed, and the editor says so", async () => {
+    await expect(promisify(execFile)(process.execPath, [SHIJIMI], { env: newUser() })).rejects.toMatchObject({
+      code: 1,
+      stdout: "",
+      stderr: expect.stringContaining("the editor needs a terminal"),
+    });
+  });
+});
