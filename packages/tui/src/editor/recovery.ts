@@ -1,6 +1,6 @@
 // Unsaved text is copied to the state folder, and comes back when its editor has died.
 import { createHash, randomUUID } from "node:crypto";
-import { existsSync, mkdirSync, readdirSync, readFileSync, rmSync } from "node:fs";
+import { existsSync, mkdirSync, readdirSync, readFileSync, renameSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { errorCode, errorMessage } from "@shijimi/core";
 import * as z from "zod/mini";
@@ -37,7 +37,7 @@ function isAlive(pid: number): boolean {
 export class Recovery {
   readonly #app: App;
   readonly #folder = statePath("unsaved");
-  readonly #files = new Map<TextBuffer, string>();
+  readonly #files = new WeakMap<TextBuffer, string>();
   readonly #stale = new Set<TextBuffer>();
   readonly #bases = new WeakMap<object, string>();
   #timer: NodeJS.Timeout | undefined;
@@ -64,9 +64,11 @@ export class Recovery {
         if (copy.root !== root && !(copy.path && editor.find(copy.path))) continue;
         const buffer = this.#takeIn(copy);
         if (buffer.dirty) names.push(editor.nameOf(buffer));
-        void this.#flush().then((written) => written && rmSync(file, { force: true }));
+        // From here on it is this editor's copy, so no other brings it back too.
+        renameSync(file, this.#fileOf(buffer));
+        this.#note(buffer);
       } catch {
-        this.#app.say(`Unsaved text in ${file} could not be brought back, and is left there`, "warning");
+        this.#app.say(`Some unsaved text could not be brought back. It is left in ${file}`, "warning");
       }
     }
     if (names.length > 0)
@@ -75,9 +77,11 @@ export class Recovery {
 
   #takeIn({ path, base, text }: Copy): TextBuffer {
     const { editor } = this.#app;
-    const buffer = path === undefined ? editor.add(undefined) : editor.open({ path, background: true });
+    // Of two copies of one file, the second goes into a scratch buffer.
+    const free = path !== undefined && !editor.find(path)?.dirty;
+    const buffer = free ? editor.open({ path, background: true }) : editor.add(undefined);
     buffer.replace(text);
-    if (buffer.dirty && base !== hash(buffer.saved.toString())) {
+    if (free && buffer.dirty && base !== hash(buffer.saved.toString())) {
       // The file has changed since. With no known base, saving asks first.
       buffer.saved = toText("");
       buffer.conflict = true;
@@ -96,8 +100,7 @@ export class Recovery {
     );
   }
 
-  /** Resolves to whether every copy is up to date. */
-  async #flush(): Promise<boolean> {
+  async #flush(): Promise<void> {
     clearTimeout(this.#timer);
     this.#deadline = undefined;
     this.#writing = this.#writing.then(async () => {
@@ -110,16 +113,17 @@ export class Recovery {
       }
     });
     await this.#writing;
-    return this.#stale.size === 0;
+  }
+
+  #fileOf(buffer: TextBuffer): string {
+    const file = this.#files.get(buffer) ?? join(this.#folder, `${process.pid}-${randomUUID()}.json`);
+    this.#files.set(buffer, file);
+    return file;
   }
 
   async #write(buffer: TextBuffer): Promise<void> {
-    const file = this.#files.get(buffer) ?? join(this.#folder, `${process.pid}-${randomUUID()}.json`);
-    if (!buffer.dirty || !this.#app.editor.buffers.includes(buffer)) {
-      if (this.#files.delete(buffer)) rmSync(file, { force: true });
-      return;
-    }
-    this.#files.set(buffer, file);
+    const file = this.#fileOf(buffer);
+    if (!buffer.dirty || !this.#app.editor.buffers.includes(buffer)) return rmSync(file, { force: true });
     const base = this.#bases.get(buffer.saved) ?? hash(buffer.saved.toString());
     this.#bases.set(buffer.saved, base);
     const copy: Copy = {

@@ -87,7 +87,7 @@ export class Decoder {
       };
     }
     const others: Record<string, Mouse["action"]> = {
-      MOUSE_MOTION: "drag",
+      MOUSE_DRAG: "drag",
       MOUSE_WHEEL_UP: "wheel-up",
       MOUSE_WHEEL_DOWN: "wheel-down",
     };

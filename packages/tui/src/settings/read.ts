@@ -50,7 +50,7 @@ function readValid(file: string, schema: z.ZodMiniType, problems: string[]): Tab
   const known = new Map<string, string[]>();
   const error: z.core.$ZodErrorMap = (issue) => {
     if (issue.code === "unrecognized_keys" && issue.inst)
-      known.set(issue.path?.join(".") ?? "", Object.keys(issue.inst._zod.def.shape));
+      known.set(issue.path?.join(".") ?? "", Object.keys((issue.inst as z.ZodMiniObject).shape));
     return english().localeError(issue);
   };
   const issues = (): z.core.$ZodIssue[] => schema.safeParse(values, { error }).error?.issues ?? [];

@@ -45,7 +45,9 @@ export function ask(app: App, options: AskOptions): Promise<string | undefined> 
       const y = screen.height - 2 - shown.length + index;
       screen.line(y, [span(" "), ...line], first + index === taken ? look.chosen : look.popup);
     });
-    screen.line(screen.height - 1, [span(label, look.accent)]);
+    // The prompt covers the message's own row.
+    const message = app.statusLine.messageRows(screen.width);
+    screen.area(0, screen.height - 1 - message.length).lines([...message, [span(label, look.accent)]]);
     input.draw(screen.area(label.length, screen.height - 1), focused);
   };
   const changed = (): void => {

@@ -164,7 +164,13 @@ export class Screen {
         finish();
       };
       // Half of a frame is not a state that the user ever sees.
-      const check = () => !this.terminal.modes.synchronizedOutputMode && condition() && settle(resolve);
+      const check = () => {
+        try {
+          if (!this.terminal.modes.synchronizedOutputMode && condition()) settle(resolve);
+        } catch (error) {
+          settle(() => reject(error));
+        }
+      };
       const timer = setTimeout(
         () => settle(() => reject(Object.assign(failure, { message: `Never saw ${what}:\n${this.text}` }))),
         timeout,
