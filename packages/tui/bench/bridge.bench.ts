@@ -8,6 +8,7 @@ import { setTimeout as delay } from "node:timers/promises";
 import { program, scratch } from "../../core/test/support/sandbox.js";
 import { Client } from "../../ide-bridge/test/support/client.js";
 import { edited, hookCommand } from "../../ide-bridge/test/support/hook.js";
+import { newUser, SHJ, spawnEditor } from "../test/support/programs.js";
 import { type Benchmark, sideBySide, time } from "./measure.js";
 
 const source = (bytes: number): string => {
@@ -22,8 +23,18 @@ const EMBEDDED = `
   import { Follower } from "@shijimi/ide-bridge/follow";
   const host = new MemoryHost({ root: process.argv[1], disk: { get: (path) => readFileSync(path, "utf8") } });
   host.reveal({ path: host.root + "/a.ts" });
+  const at = (line) => ({ start: { line: line % 60, character: 0 }, end: { line: line % 60, character: 1 } });
+  const problems = Array.from({ length: 1e4 }, (_, n) => ({ range: at(n), severity: "error", message: "Problem " + n }));
+  host.setDiagnostics(host.root + "/a.ts", problems);
   await ControlServer.open({ host, follower: new Follower({ host }) });
   await IdeBridge.open({ host });`;
+
+const DIAGNOSE = `lua local all = {}
+  for n = 1, 1e4 do all[n] = { lnum = n % 60, col = 0, end_col = 1, message = "Problem " .. n } end
+  vim.diagnostic.set(vim.api.nvim_create_namespace("bench"), 0, all, { signs = false, underline = false })`.replaceAll(
+  "\n",
+  " ",
+);
 
 const HAND_MADE_HOOK = `
   payload=$(cat)
@@ -58,18 +69,31 @@ export default (async function* () {
     }
   }
 
-  async function connect(command: string, args: string[]): Promise<Client> {
+  /** Connects to the server that `begin` starts. */
+  async function connect(begin: (announced: () => unknown, env: object) => Promise<void>): Promise<Client> {
     const config = scratch({ "ide/.keep": "" });
     const lock = () => readdirSync(join(config, "ide")).find((name) => name.endsWith(".lock"));
-    await start(command, args, lock, { CLAUDE_CONFIG_DIR: config });
+    await begin(lock, { CLAUDE_CONFIG_DIR: config });
     return Client.open({ port: parseInt(lock()!), lockFile: join(config, "ide", lock()!) });
   }
 
   try {
-    const ours = await connect("node", ["--input-type=module", "-e", EMBEDDED, root]);
+    const ours = await connect((...rest) =>
+      start("node", ["--input-type=module", "-e", EMBEDDED, root], ...rest),
+    );
+    const environment = newUser();
+    const inEditor = await connect(async (_, env) => {
+      const editor = spawnEditor({ cwd: root, args: [path], environment: { ...environment, ...env } });
+      stops.push(() => editor.kill());
+      await editor.see("Agent:ON");
+    });
     const checkout = program("nvim") && process.env.BENCH_CLAUDECODE_NVIM;
     const setUp = "lua vim.opt.rtp:prepend(vim.env.BENCH_CLAUDECODE_NVIM); require('claudecode').setup()";
-    const theirs = checkout && (await connect("nvim", ["--clean", "-n", "--headless", "-c", setUp, path]));
+    const theirs =
+      checkout &&
+      (await connect((...rest) =>
+        start("nvim", ["--clean", "-n", "--headless", "-c", setUp, "-c", DIAGNOSE, path], ...rest),
+      ));
     const commit = checkout && spawnSync("git", ["-C", checkout, "rev-parse", "--short", "HEAD"]).stdout;
     const name = `claudecode.nvim ${commit ?? ""}`.trim();
 
@@ -83,7 +107,7 @@ export default (async function* () {
       const frame = Buffer.from(
         JSON.stringify({ jsonrpc: "2.0", id: "timed", method: "tools/call", params }),
       );
-      const calls = [ours, theirs].filter(Boolean).map((client) => async () => {
+      const calls = [ours, inEditor, theirs].filter(Boolean).map((client) => async () => {
         let reply = "";
         const taken = await time(async () => {
           client.socket.send(frame, { binary: false });
@@ -92,9 +116,22 @@ export default (async function* () {
         if (!reply.includes("isDirty")) throw new Error(`The call failed: ${reply}`);
         return taken;
       });
-      const [mine, value] = await sideBySide(rounds, ...calls);
-      yield { work, ours: mine!, unit: "ms", peer: { name, value }, target: { atMost } };
+      const [library, editor, value] = await sideBySide(rounds, ...calls);
+      const row = { unit: "ms", peer: { name, value }, target: { atMost } } as const;
+      yield { ...row, work: `${work}, library`, ours: library! };
+      yield { ...row, work: `${work}, editor`, ours: editor! };
     }
+
+    const ask = (client: Client) => () => time(() => client.call("getDiagnostics"));
+    const [listing, value] = await sideBySide(9, ...[ours, theirs].filter(Boolean).map(ask));
+    yield { work: "IDE call, 10,000 diagnostics", ours: listing!, unit: "ms", peer: { name, value } };
+
+    const node =
+      (...args: string[]) =>
+      () =>
+        time(() => execFileSync("node", args, { cwd: root, env: environment }));
+    const [status, bare] = await sideBySide(9, node(SHJ, "status"), node("-e", "0"));
+    yield { work: "`shj status`", ours: status!, unit: "ms", peer: { name: "bare Node", value: bare } };
 
     const command = await hookCommand();
     const SERVER = join(scratch(), "nvim");
