@@ -1,0 +1,143 @@
+// What the model is told of git: where the repository stands, what has changed, and single commits.
+import { currentBranch } from "../../git/facts.js";
+import type { Repository } from "../../git/repository.js";
+import { readStatus } from "../../git/status.js";
+import { maskSecrets } from "../../secrets/mask.js";
+import { plural } from "../../text/plural.js";
+import { exclusionByContent, exclusionsByPath } from "./exclusions.js";
+import type { Sources } from "./sources.js";
+
+const MAX_BRANCHES = 40;
+const MAX_COMMITS = 15;
+/** Of each kind of change. */
+const MAX_PATHS = 100;
+const MAX_MESSAGE_LENGTH = 2000;
+const MAX_COMMIT_HUNKS = 12;
+const MAX_CHANGE_HUNKS = 40;
+const MAX_HUNK_LENGTH = 3000;
+/** A file whose diff is larger is only named. */
+const MAX_DIFF_BYTES = 2 ** 20;
+
+/**
+ * The commit that `name` stands for, if it belongs to HEAD, a branch or a tag. A stash, or a snapshot that
+ * some tool keeps, can hold untracked files.
+ */
+export async function historyCommit(repository: Repository, name: string): Promise<string | undefined> {
+  if (!/^[^-\s:\0][^\s:\0]*$/.test(name) || name.includes("@{")) return undefined;
+  const commit = await repository.commit(name).catch(() => undefined);
+  if (!commit) return undefined;
+  const elsewhere = [
+    "rev-list",
+    "-1",
+    commit,
+    "--not",
+    "--branches",
+    "--tags",
+    "--remotes",
+    "--ignore-missing",
+    "HEAD",
+  ];
+  return (await repository.run(elsewhere, { paths: [] })).text === "" ? commit : undefined;
+}
+
+function list(title: string, items: readonly string[]): string[] {
+  if (items.length === 0) return [];
+  const rest = items.length > MAX_PATHS ? [`and ${items.length - MAX_PATHS} more`] : [];
+  return [`${title}:`, ...[...items.slice(0, MAX_PATHS), ...rest].map((item) => `  ${item}`)];
+}
+
+/** Branches, recent commits and changed paths. Untracked names are given only for the sake of actions. */
+export async function describeState(
+  { repository, signal, committedOnly }: Sources,
+  actions: boolean,
+): Promise<string> {
+  const lines = async (...args: string[]): Promise<string[]> =>
+    (await repository.run(args, { accept: "any", signal })).text.split("\n").filter(Boolean);
+  const format =
+    "--format=%(refname:short)%(if)%(upstream)%(then) follows %(upstream:short) %(upstream:track)%(end)";
+  const newest = ["for-each-ref", "--sort=-committerdate"];
+  const [branch, branches, tags, remotes, commits, status] = await Promise.all([
+    currentBranch(repository, { signal }),
+    lines(...newest, `--count=${MAX_BRANCHES}`, format, "refs/heads", "refs/remotes"),
+    lines("for-each-ref", "--sort=-creatordate", "--count=5", "--format=%(refname:short)", "refs/tags"),
+    lines("remote"),
+    lines("log", `-${MAX_COMMITS}`, "--no-color", "--format=%h %as %s"),
+    committedOnly && !actions ? undefined : readStatus(repository, actions ? [] : ["-uno"], { signal }),
+  ]);
+  return [
+    branch === undefined ? "HEAD is detached" : `On branch ${branch}`,
+    ...list("In conflict", status?.unmerged ?? []),
+    ...list("Staged", status?.staged ?? []),
+    ...list("Changed and not staged", status?.modified ?? []),
+    ...list("Deleted and not staged", status?.deleted ?? []),
+    ...list("Untracked", status?.untracked ?? []),
+    ...list("Recent commits", commits),
+    ...list("Branches", branches),
+    ...list("Newest tags", tags),
+    ...list("Remotes", remotes),
+  ].join("\n");
+}
+
+/** Up to `limit` hunks of what `git diff` gives for `range`, from files that may be read. */
+async function hunks(sources: Sources, range: readonly string[], limit: number): Promise<string[]> {
+  const { repository, signal } = sources;
+  const diff = ["diff", "--no-renames", "--no-color", "--no-relative", ...range];
+  const { fields } = await repository.run([...diff, "-z", "--raw", "--no-abbrev"], { paths: [], signal });
+  const files = fields.flatMap((path, index) =>
+    index % 2 ? { path, raw: fields[index - 1]!.split(" ") } : [],
+  );
+  const excluded = await exclusionsByPath(
+    repository,
+    files.map(({ path }) => path),
+    signal,
+  );
+  const small = { maxBytes: MAX_DIFF_BYTES, signal };
+  const found: string[] = [];
+  let shown = 0;
+  for (const { path, raw } of files) {
+    if (found.length >= limit || shown >= limit) break;
+    if (excluded.has(path) || raw.slice(0, 2).some((mode) => /1[26]0000/.test(mode))) continue;
+    try {
+      const blob = raw.slice(2, 4).findLast((id) => /[^0]/.test(id));
+      const content = blob && (await repository.run(["cat-file", "blob", blob], small)).stdout;
+      if (content && exclusionByContent(content)) continue;
+      const { text } = await repository.run([...diff, "--unified=3"], { paths: [path], ...small });
+      // Masking comes before cutting, or the cut could leave the start of a secret unrecognised.
+      const pieces = (await maskSecrets(text)).split(/^(?=@@)/m).slice(1);
+      found.push(...pieces.map((piece) => `=== ${path}\n${piece.slice(0, MAX_HUNK_LENGTH).trimEnd()}`));
+      shown++;
+    } catch {
+      signal?.throwIfAborted();
+    }
+  }
+  const rest = [
+    ...(found.length > limit ? ["(more hunks are not shown)"] : []),
+    ...(files.length > shown ? [`(${plural(files.length - shown, "other changed file")} not shown)`] : []),
+  ];
+  return [...found.slice(0, limit), ...rest];
+}
+
+/** The staged and unstaged changes, as diffs. */
+export async function describeChanges(sources: Sources): Promise<string> {
+  if (sources.committedOnly) return "";
+  const [staged, unstaged] = await Promise.all([
+    hunks(sources, ["--cached"], MAX_CHANGE_HUNKS),
+    hunks(sources, [], MAX_CHANGE_HUNKS),
+  ]);
+  const section = (title: string, body: string[]): string[] => (body.length > 0 ? [title, ...body] : []);
+  return [...section("Staged:", staged), ...section("Not staged:", unstaged)].join("\n");
+}
+
+/** A commit's message and its first hunks. `commit` is a full id. */
+export async function describeCommit(sources: Sources, commit: string): Promise<string> {
+  const { repository, signal } = sources;
+  const { text } = await repository.run(["log", "-1", "--format=%h %as %an%n%B", commit], {
+    paths: [],
+    signal,
+  });
+  const parent =
+    (await repository.commit(`${commit}^`)) ??
+    (await repository.run(["hash-object", "-t", "tree", "--stdin"], { input: "" })).text;
+  const message = (await maskSecrets(text)).slice(0, MAX_MESSAGE_LENGTH).trimEnd();
+  return [message, ...(await hunks(sources, [parent, commit], MAX_COMMIT_HUNKS))].join("\n");
+}

@@ -1,0 +1,54 @@
+import { errorCode, errorMessage } from "../../conventions.js";
+import type { FileEdit } from "../../git/edits.js";
+import { actionKinds, type Approval } from "../settings.js";
+import { type Action, ACTIONS, type ActionType, parsePlan, refuse } from "./actions.js";
+import { type FileAction, FileSteps } from "./file-steps.js";
+import { type CheckedStep, type Checks, Forecast, type PlanContext } from "./forecast.js";
+import { HISTORY_CHECKS } from "./history-steps.js";
+import { LOCAL_CHECKS } from "./local-steps.js";
+import { REMOTE_CHECKS } from "./remote-steps.js";
+
+type GitActionType = Exclude<ActionType, FileAction["type"]>;
+const CHECKS: Checks<GitActionType> = { ...LOCAL_CHECKS, ...HISTORY_CHECKS, ...REMOTE_CHECKS };
+const RUNS_UNASKED: Record<Approval, string[]> = { ask: [], "auto-safe": ["safe"], "auto-all": ["safe", "normal"] };
+
+export interface CheckedPlan {
+  /** As the model wrote it, to be checked again before the first write. */
+  readonly source: unknown;
+  readonly title: string;
+  /** The branch and commit that it was checked on. */
+  readonly start: string;
+  readonly steps: readonly (CheckedStep & { readonly type: ActionType })[];
+  readonly edits: readonly FileEdit[];
+  readonly confirmations: readonly string[];
+  readonly automatic: boolean;
+}
+
+const isFileAction = (action: Action): action is FileAction => ACTIONS[action.type].kind === "files";
+
+function checkGit<Type extends GitActionType>(action: Action<Type> & { type: Type }, forecast: Forecast): CheckedStep | Promise<CheckedStep> {
+  return CHECKS[action.type](action, forecast);
+}
+
+/** Checks a plan against the repository as it is now, and writes nothing. Throws `plan-refused`. */
+export async function checkPlan(source: unknown, context: PlanContext): Promise<CheckedPlan> {
+  const { title, actions } = parsePlan(source, actionKinds(context.settings));
+  const forecast = await Forecast.of(context);
+  const start = `${forecast.headName} ${forecast.head.commit}`;
+  const files = new FileSteps(forecast);
+  const steps: (CheckedStep & { type: ActionType })[] = [];
+  for (const [index, action] of actions.entries()) {
+    try {
+      if (isFileAction(action) && steps.some(({ run }) => run)) refuse("steps on files must come first.");
+      steps.push({ type: action.type, ...(await (isFileAction(action) ? files.check(action) : checkGit(action, forecast))) });
+    } catch (error) {
+      if (errorCode(error) === undefined) throw error;
+      refuse(`Step ${index + 1}: ${errorMessage(error)}`);
+    }
+  }
+  files.finish();
+  const allowed = RUNS_UNASKED[context.settings.approval ?? "ask"];
+  const confirmations = [...forecast.confirmations];
+  const automatic = confirmations.length === 0 && actions.every(({ type }) => allowed.includes(ACTIONS[type].risk));
+  return { source, title, start, steps, edits: files.edits, confirmations, automatic };
+}
