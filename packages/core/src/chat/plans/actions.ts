@@ -6,21 +6,44 @@ import type { ActionKind } from "../settings.js";
 export const MAX_FILE_BYTES = 512 * 2 ** 10;
 const MAX_STEPS = 64;
 
-const line = (max: number): z.ZodString => z.string().min(1).max(max).regex(/^[^\0-\x1f\x7f]*$/, "Expected one line of text");
+const line = (max: number): z.ZodString =>
+  z
+    .string()
+    .min(1)
+    .max(max)
+    .regex(/^[^\0-\x1f\x7f]*$/, "Expected one line of text");
 const path = line(400).describe("path");
 const paths = z.array(path).min(1).max(500).describe("paths");
 const name = line(200).describe("name");
 const ref = line(200).describe("branch, tag or commit");
 const commits = z.array(ref).min(1).max(50).describe("commit ids");
-const content = z.string().max(MAX_FILE_BYTES).regex(/^[^\0]*$/, "Expected text").describe("text");
-const message = z.string().trim().min(1).max(20_000).regex(/^[^\0]*$/, "Expected text").describe("text");
+const content = z
+  .string()
+  .max(MAX_FILE_BYTES)
+  .regex(/^[^\0]*$/, "Expected text")
+  .describe("text");
+const message = z
+  .string()
+  .trim()
+  .min(1)
+  .max(20_000)
+  .regex(/^[^\0]*$/, "Expected text")
+  .describe("text");
 const flag = z.boolean().describe("true").optional();
-const pullRequest = { title: line(250).describe("text"), body: z.string().max(20_000).describe("text").optional() };
+const pullRequest = {
+  title: line(250).describe("text"),
+  body: z.string().max(20_000).describe("text").optional(),
+};
 
 /** `safe` changes nothing that the user wrote. `grave` throws work away or makes it public, and never runs unasked. */
 type Risk = "safe" | "normal" | "grave";
 
-function action<Fields extends z.ZodRawShape>(kind: ActionKind, risk: Risk, fields: Fields, guide: string): { kind: ActionKind; risk: Risk; fields: Fields; guide: string } {
+function action<Fields extends z.ZodRawShape>(
+  kind: ActionKind,
+  risk: Risk,
+  fields: Fields,
+  guide: string,
+): { kind: ActionKind; risk: Risk; fields: Fields; guide: string } {
   return { kind, risk, fields, guide };
 }
 
@@ -73,9 +96,14 @@ const enabled = (kinds: readonly ActionKind[]): [string, (typeof ACTIONS)[Action
 /** One line for each action that is on. */
 export function actionGuide(kinds: readonly ActionKind[]): string {
   const field = ([key, schema]: [string, z.ZodType]): string =>
-    schema instanceof z.ZodOptional ? `"${key}"?: ${(schema.unwrap() as z.ZodType).description}` : `"${key}": ${schema.description}`;
+    schema instanceof z.ZodOptional
+      ? `"${key}"?: ${(schema.unwrap() as z.ZodType).description}`
+      : `"${key}": ${schema.description}`;
   return enabled(kinds)
-    .map(([type, { fields, guide }]) => `- {"type": "${type}", ${Object.entries<z.ZodType>(fields).map(field).join(", ")}}: ${guide}`)
+    .map(
+      ([type, { fields, guide }]) =>
+        `- {"type": "${type}", ${Object.entries<z.ZodType>(fields).map(field).join(", ")}}: ${guide}`,
+    )
     .join("\n");
 }
 
@@ -86,13 +114,28 @@ export function refuse(reason: string): never {
 
 const planSchema = z.strictObject({
   title: line(200),
-  steps: z.array(z.looseObject({ type: z.string().max(40) })).min(1).max(MAX_STEPS),
+  steps: z
+    .array(z.looseObject({ type: z.string().max(40) }))
+    .min(1)
+    .max(MAX_STEPS),
 });
 
-export function parsePlan(value: unknown, kinds: readonly ActionKind[]): { title: string; actions: Action[] } {
+export function parsePlan(
+  value: unknown,
+  kinds: readonly ActionKind[],
+): { title: string; actions: Action[] } {
   const parse = <Output>(schema: z.ZodType<Output>, input: unknown, where = ""): Output => {
     const { data, error } = schema.safeParse(input);
-    return data ?? refuse(where + error!.issues.slice(0, 5).map(({ path, message }) => [...path, message].join(": ")).join("; "));
+    return (
+      data ??
+      refuse(
+        where +
+          error!.issues
+            .slice(0, 5)
+            .map(({ path, message }) => [...path, message].join(": "))
+            .join("; "),
+      )
+    );
   };
   const { title, steps } = parse(planSchema, value);
   const known = new Map(enabled(kinds));

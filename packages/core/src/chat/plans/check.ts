@@ -10,7 +10,11 @@ import { REMOTE_CHECKS } from "./remote-steps.js";
 
 type GitActionType = Exclude<ActionType, FileAction["type"]>;
 const CHECKS: Checks<GitActionType> = { ...LOCAL_CHECKS, ...HISTORY_CHECKS, ...REMOTE_CHECKS };
-const RUNS_UNASKED: Record<Approval, string[]> = { ask: [], "auto-safe": ["safe"], "auto-all": ["safe", "normal"] };
+const RUNS_UNASKED: Record<Approval, string[]> = {
+  ask: [],
+  "auto-safe": ["safe"],
+  "auto-all": ["safe", "normal"],
+};
 
 export interface CheckedPlan {
   /** As the model wrote it, to be checked again before the first write. */
@@ -26,7 +30,10 @@ export interface CheckedPlan {
 
 const isFileAction = (action: Action): action is FileAction => ACTIONS[action.type].kind === "files";
 
-function checkGit<Type extends GitActionType>(action: Action<Type> & { type: Type }, forecast: Forecast): CheckedStep | Promise<CheckedStep> {
+function checkGit<Type extends GitActionType>(
+  action: Action<Type> & { type: Type },
+  forecast: Forecast,
+): CheckedStep | Promise<CheckedStep> {
   return CHECKS[action.type](action, forecast);
 }
 
@@ -40,7 +47,10 @@ export async function checkPlan(source: unknown, context: PlanContext): Promise<
   for (const [index, action] of actions.entries()) {
     try {
       if (isFileAction(action) && steps.some(({ run }) => run)) refuse("steps on files must come first.");
-      steps.push({ type: action.type, ...(await (isFileAction(action) ? files.check(action) : checkGit(action, forecast))) });
+      steps.push({
+        type: action.type,
+        ...(await (isFileAction(action) ? files.check(action) : checkGit(action, forecast))),
+      });
     } catch (error) {
       if (errorCode(error) === undefined) throw error;
       refuse(`Step ${index + 1}: ${errorMessage(error)}`);
@@ -49,6 +59,7 @@ export async function checkPlan(source: unknown, context: PlanContext): Promise<
   files.finish();
   const allowed = RUNS_UNASKED[context.settings.approval ?? "ask"];
   const confirmations = [...forecast.confirmations];
-  const automatic = confirmations.length === 0 && actions.every(({ type }) => allowed.includes(ACTIONS[type].risk));
+  const automatic =
+    confirmations.length === 0 && actions.every(({ type }) => allowed.includes(ACTIONS[type].risk));
   return { source, title, start, steps, edits: files.edits, confirmations, automatic };
 }

@@ -13,21 +13,24 @@ export type FileAction = Action<"edit" | "create" | "replace" | "delete">;
 
 const toLf = (text: string): string => text.replaceAll("\r\n", "\n");
 /** Gives `text` the line endings of `model`. */
-const endingsOf = (model: string, text: string): string => (/^[^\n]*\r\n/.test(model) ? toLf(text).replaceAll("\n", "\r\n") : text);
+const endingsOf = (model: string, text: string): string =>
+  /^[^\n]*\r\n/.test(model) ? toLf(text).replaceAll("\n", "\r\n") : text;
 
 /** Splits and joins, so `$&` is only text, and every byte outside the match stays. */
 function edited(text: string, { path, oldText, newText, all }: Action<"edit">): string {
   const spellings = [endingsOf(text, oldText), toLf(oldText), endingsOf("\r\n", oldText)];
   const pieces = spellings.map((old) => text.split(old)).find(({ length }) => length > 1);
   if (!pieces) refuse(`${path} does not hold oldText.`);
-  if (pieces.length > 2 && !all) refuse(`${path} holds oldText ${pieces.length - 1} times. Give more of the text around it.`);
+  if (pieces.length > 2 && !all)
+    refuse(`${path} holds oldText ${pieces.length - 1} times. Give more of the text around it.`);
   if ((pieces.length - 1) * newText.length > MAX_FILE_BYTES) refuse(`${path} would be too large.`);
   return pieces.join(endingsOf(text, newText));
 }
 
 function textAfter(before: string, action: Exclude<FileAction, { type: "delete" }>): string {
   const written = action.type === "edit" ? action.newText : action.content;
-  if (written.includes(SECRET_MASK) && !before.includes(SECRET_MASK)) refuse(`${action.path} would get the mask in place of a secret.`);
+  if (written.includes(SECRET_MASK) && !before.includes(SECRET_MASK))
+    refuse(`${action.path} would get the mask in place of a secret.`);
   if (action.type === "edit") return edited(before, action);
   return (before.startsWith(BOM) && !written.startsWith(BOM) ? BOM : "") + endingsOf(before, written);
 }
@@ -55,9 +58,12 @@ export class FileSteps {
     const before = now?.bytes.toString() ?? "";
     const after = type === "delete" ? undefined : textAfter(before, action);
     if (now && after === before) refuse(`${path} would not change.`);
-    const to: FileContent | undefined = after === undefined ? undefined : { mode: "file", ...from, bytes: Buffer.from(after) };
-    if (to && to.bytes.length > MAX_FILE_BYTES) refuse(`${path} would be larger than ${MAX_FILE_BYTES / 1024} KiB.`);
-    if (path.toLowerCase() === settings.settingsFile?.path.toLowerCase()) this.forecast.confirmations.add(`It changes the repository's settings, ${path}.`);
+    const to: FileContent | undefined =
+      after === undefined ? undefined : { mode: "file", ...from, bytes: Buffer.from(after) };
+    if (to && to.bytes.length > MAX_FILE_BYTES)
+      refuse(`${path} would be larger than ${MAX_FILE_BYTES / 1024} KiB.`);
+    if (path.toLowerCase() === settings.settingsFile?.path.toLowerCase())
+      this.forecast.confirmations.add(`It changes the repository's settings, ${path}.`);
 
     this.#edits.set(path, { path, from, to });
     if (this.edits.reduce((sum, edit) => sum + (edit.to?.bytes.length ?? 0), 0) > MAX_BATCH_BYTES)
@@ -65,7 +71,10 @@ export class FileSteps {
     if (from) this.forecast.modified.add(path);
     else if (to) this.forecast.untracked.add(path);
     else this.forecast.untracked.delete(path);
-    return { text: `${type[0]!.toUpperCase()}${type.slice(1)} ${path}`, diffs: [{ path, before, after: after ?? "" }] };
+    return {
+      text: `${type[0]!.toUpperCase()}${type.slice(1)} ${path}`,
+      diffs: [{ path, before, after: after ?? "" }],
+    };
   }
 
   /** Checks what holds only of the files as all the steps leave them. */
@@ -79,7 +88,10 @@ export class FileSteps {
   async #read(path: string, creating: boolean): Promise<FileContent | undefined> {
     const { repository, documents } = this.forecast.context;
     // Some file systems take ".git." and "git~1" for .git, and a colon for a drive or a stream.
-    if (/[\\:]/.test(path) || path.split("/").some((part) => /^(?:\.{0,2}|\.git[. ]*|git~\d)$/i.test(part.replace(/\p{Cf}/gu, ""))))
+    if (
+      /[\\:]/.test(path) ||
+      path.split("/").some((part) => /^(?:\.{0,2}|\.git[. ]*|git~\d)$/i.test(part.replace(/\p{Cf}/gu, "")))
+    )
       refuse(`${path} is not a plain path inside the repository.`);
     const reason = (await exclusionsByPath(repository, [path])).get(path);
     if (reason) refuse(`${path} ${EXCLUSION_WORDS[reason]}.`);
@@ -87,7 +99,8 @@ export class FileSteps {
     for (const folder of ancestors(path)) {
       const stats = await statIfAny(join(repository.root, folder));
       if (stats?.isDirectory() === false || this.#edits.get(folder)?.to) refuse(`${folder} is not a folder.`);
-      if (await statIfAny(join(repository.root, folder, ".git"))) refuse(`${path} belongs to another repository.`);
+      if (await statIfAny(join(repository.root, folder, ".git")))
+        refuse(`${path} belongs to another repository.`);
     }
     const stats = await statIfAny(join(repository.root, path));
     if (!stats) return undefined;
@@ -98,14 +111,19 @@ export class FileSteps {
     if (stats.size > MAX_FILE_BYTES) refuse(`${path} is larger than ${MAX_FILE_BYTES / 1024} KiB.`);
     if (!(stats.mode & 0o200)) refuse(`${path} is read-only.`);
     const content = await readContent(repository.root, path);
-    if (!content || !isUtf8(content.bytes) || exclusionByContent(content.bytes)) refuse(`${path} is not UTF-8 source text.`);
-    if (toLf(new TextDecoder().decode(content.bytes)) !== document.original) refuse(`${path} has changed since it was read.`);
+    if (!content || !isUtf8(content.bytes) || exclusionByContent(content.bytes))
+      refuse(`${path} is not UTF-8 source text.`);
+    if (toLf(new TextDecoder().decode(content.bytes)) !== document.original)
+      refuse(`${path} has changed since it was read.`);
     return content;
   }
 }
 
 /** Adds patterns to the top `.gitignore`, whatever its encoding and line endings. */
-export async function withPatterns(root: string, patterns: readonly string[]): Promise<FileEdit & { to: FileContent }> {
+export async function withPatterns(
+  root: string,
+  patterns: readonly string[],
+): Promise<FileEdit & { to: FileContent }> {
   const from = await readContent(root, ".gitignore");
   if (from?.mode === "symlink") refuse(".gitignore is a symbolic link.");
   const text = from?.bytes.toString() ?? "";

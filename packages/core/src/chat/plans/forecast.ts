@@ -145,7 +145,10 @@ export class Forecast {
 
   /** What `name` will stand for, and a spelling of it that git cannot take for an option or a path. */
   async resolve(name: string): Promise<{ tip: Tip; revision: string }> {
-    const refs = name === "HEAD" ? [this.#headRef] : [HEADS, "refs/tags/", "refs/remotes/"].map((folder) => folder + name);
+    const refs =
+      name === "HEAD"
+        ? [this.#headRef]
+        : [HEADS, "refs/tags/", "refs/remotes/"].map((folder) => folder + name);
     const ref = refs.find((each) => this.refs.has(each));
     if (ref) {
       const tip = this.refs.get(ref)!;
@@ -155,7 +158,9 @@ export class Forecast {
     if (/[~^]|^@$/.test(name) && (this.#switched || this.head.planned.length > 0))
       refuse(`${name} is unclear after the earlier steps. Give a commit id.`);
     const commit = await historyCommit(this.context.repository, name);
-    return commit ? { tip: { commit, planned: [] }, revision: commit } : refuse(`there is no branch, tag or commit ${name}.`);
+    return commit
+      ? { tip: { commit, planned: [] }, revision: commit }
+      : refuse(`there is no branch, tag or commit ${name}.`);
   }
 
   /** The full names under which remotes have `branch`. */
@@ -179,7 +184,12 @@ export class Forecast {
       ...planned.map((subject) => ({ id: undefined, subject })),
       ...(log?.fields ?? []).map((entry) => entry.split("\n")).map(([id, subject = ""]) => ({ id, subject })),
     ];
-    return { from, to, commits: commits.slice(0, PICTURED_COMMITS), total: planned.length + Number(count?.text ?? 0) };
+    return {
+      from,
+      to,
+      commits: commits.slice(0, PICTURED_COMMITS),
+      total: planned.length + Number(count?.text ?? 0),
+    };
   }
 
   /** The files of `among` that are, or are inside, each of `paths`. */

@@ -68,19 +68,27 @@ export async function readGitState(repository: Repository): Promise<GitState> {
     }
   }
   const stats = await statIfAny(join(gitDir, "index"));
-  const index = stats && { bytes: await fs.readFile(join(gitDir, "index")), time: new Date(Math.floor(stats.mtimeMs)) };
+  const index = stats && {
+    bytes: await fs.readFile(join(gitDir, "index")),
+    time: new Date(Math.floor(stats.mtimeMs)),
+  };
   const staged = createHash("sha256").update(entries.stdout).digest("hex");
   const operation = operationUnderWay(repository);
   return { branch: head.text || undefined, commit, refs, stash, index, staged, operation, operationFiles };
 }
 
-const keys = (...maps: ReadonlyMap<string, unknown>[]): string[] => [...new Set(maps.flatMap((map) => [...map.keys()]))];
+const keys = (...maps: ReadonlyMap<string, unknown>[]): string[] => [
+  ...new Set(maps.flatMap((map) => [...map.keys()])),
+];
 
 const sameHead = (one: GitState, other: GitState): boolean =>
   one.branch === other.branch && one.commit === other.commit && one.operation === other.operation;
 
 function movedOn(what: string): never {
-  throw new ShijimiError("repository-moved", `${what} since then, and that work would be lost. Nothing was changed.`);
+  throw new ShijimiError(
+    "repository-moved",
+    `${what} since then, and that work would be lost. Nothing was changed.`,
+  );
 }
 
 /**
@@ -96,7 +104,8 @@ export async function restoreGitState(
   const index = join(repository.gitDir, "index");
   const lock = `${index}.lock`;
   await fs.writeFile(lock, to.index?.bytes ?? "", { flag: "wx" }).catch(async (error: unknown) => {
-    if (errorCode(error) === "EEXIST") throw new ShijimiError("git-busy", `Another git is at work (${lock} exists). Try again.`);
+    if (errorCode(error) === "EEXIST")
+      throw new ShijimiError("git-busy", `Another git is at work (${lock} exists). Try again.`);
     await fs.rm(lock, { force: true });
     throw error;
   });
@@ -130,8 +139,18 @@ export async function restoreGitState(
 }
 
 /** The commands for `git update-ref --stdin`, which runs them all or none. */
-async function refUpdates(repository: Repository, from: GitState, to: GitState, now: GitState, branch: string | undefined): Promise<string> {
-  const { text } = await repository.run(["for-each-ref", "--format=%(if)%(worktreepath)%(then)%(refname)%(end)", "refs/heads"]);
+async function refUpdates(
+  repository: Repository,
+  from: GitState,
+  to: GitState,
+  now: GitState,
+  branch: string | undefined,
+): Promise<string> {
+  const { text } = await repository.run([
+    "for-each-ref",
+    "--format=%(if)%(worktreepath)%(then)%(refname)%(end)",
+    "refs/heads",
+  ]);
   const elsewhere = new Set(text.split("\n").filter((ref) => ref !== now.branch));
   let commands = "";
   for (const ref of keys(from.refs, to.refs)) {
@@ -154,11 +173,22 @@ async function refUpdates(repository: Repository, from: GitState, to: GitState, 
 async function restoreHead(repository: Repository, now: GitState, to: GitState): Promise<void> {
   if (to.branch) await repository.run(["symbolic-ref", "-m", REASON, "HEAD", to.branch]);
   else await repository.run(["update-ref", "-m", REASON, "--no-deref", "HEAD", to.commit!]);
-  const edits = keys(now.operationFiles, to.operationFiles).map((path) => ({ path, from: now.operationFiles.get(path), to: to.operationFiles.get(path) }));
-  await writeEdits(repository.gitDir, edits.filter((edit) => !sameContent(edit.from, edit.to)));
+  const edits = keys(now.operationFiles, to.operationFiles).map((path) => ({
+    path,
+    from: now.operationFiles.get(path),
+    to: to.operationFiles.get(path),
+  }));
+  await writeEdits(
+    repository.gitDir,
+    edits.filter((edit) => !sameContent(edit.from, edit.to)),
+  );
 }
 
-async function restoreStash(repository: Repository, from: readonly string[], to: readonly string[]): Promise<void> {
+async function restoreStash(
+  repository: Repository,
+  from: readonly string[],
+  to: readonly string[],
+): Promise<void> {
   for (const entry of from.filter((each) => !to.includes(each))) {
     const position = (await readStash(repository)).indexOf(entry);
     if (position >= 0) await repository.run(["stash", "drop", "-q", `stash@{${position}}`]);

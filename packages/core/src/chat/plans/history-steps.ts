@@ -13,14 +13,23 @@ export const PLAIN_HISTORY = {
 
 async function newRef(forecast: Forecast, folder: string, name: string): Promise<string> {
   const ref = folder + name;
-  const { exitCode } = await forecast.context.repository.run(["check-ref-format"], { revisions: [ref], accept: "any" });
+  const { exitCode } = await forecast.context.repository.run(["check-ref-format"], {
+    revisions: [ref],
+    accept: "any",
+  });
   if (exitCode !== 0 || /^-|^HEAD$|^@$/.test(name)) refuse(`${name} is not a valid name.`);
-  const clash = [...forecast.refs.keys()].find((other) => other === ref || other.startsWith(`${ref}/`) || ref.startsWith(`${other}/`));
+  const clash = [...forecast.refs.keys()].find(
+    (other) => other === ref || other.startsWith(`${ref}/`) || ref.startsWith(`${other}/`),
+  );
   if (clash) refuse(`${clash.slice(folder.length)} exists already.`);
   return ref;
 }
 
-async function replay(command: "revert" | "cherry-pick", names: readonly string[], forecast: Forecast): Promise<CheckedStep> {
+async function replay(
+  command: "revert" | "cherry-pick",
+  names: readonly string[],
+  forecast: Forecast,
+): Promise<CheckedStep> {
   forecast.requireCalm(forecast.staged);
   const { tip: head } = await forecast.resolve("HEAD");
   const { repository } = forecast.context;
@@ -29,12 +38,16 @@ async function replay(command: "revert" | "cherry-pick", names: readonly string[
   for (const name of names) {
     const { tip } = await forecast.resolve(name);
     if (tip.planned.length > 0) refuse(`${name} is unclear after the earlier steps. Give a commit id.`);
-    const { text } = await repository.run(["log", "-1", "--format=%H%n%p%n%h%n%s", tip.commit!], { paths: [] });
+    const { text } = await repository.run(["log", "-1", "--format=%H%n%p%n%h%n%s", tip.commit!], {
+      paths: [],
+    });
     const [commit = "", parents = "", id = "", subject = ""] = text.split("\n");
     if (parents.includes(" ")) refuse(`${name} is a merge.`);
-    const contained = head.commit !== undefined && (await repository.mergeBase(commit, head.commit)) === commit;
+    const contained =
+      head.commit !== undefined && (await repository.mergeBase(commit, head.commit)) === commit;
     if (contained && command === "cherry-pick") refuse(`${forecast.headName} has ${name} already.`);
-    if (!contained && command === "revert" && head.planned.length === 0) refuse(`${name} is not part of ${forecast.headName}.`);
+    if (!contained && command === "revert" && head.planned.length === 0)
+      refuse(`${name} is not part of ${forecast.headName}.`);
     commits.push({ id, subject });
     revisions.push(commit);
   }
@@ -42,12 +55,21 @@ async function replay(command: "revert" | "cherry-pick", names: readonly string[
   forecast.advance(...commits.map(({ subject }) => (reverting ? `Revert "${subject}"` : subject)));
   return {
     text: `${reverting ? "Revert" : "Cherry-pick"} ${plural(commits.length, "commit")} on ${forecast.headName}`,
-    pictures: [{ from: reverting ? "reversed" : "copied", to: forecast.headName, commits: commits.toReversed(), total: commits.length }],
+    pictures: [
+      {
+        from: reverting ? "reversed" : "copied",
+        to: forecast.headName,
+        commits: commits.toReversed(),
+        total: commits.length,
+      },
+    ],
     run: () => forecast.git([command, "--no-edit"], { revisions }),
   };
 }
 
-export const HISTORY_CHECKS: Checks<"branch" | "checkout" | "tag" | "merge" | "rebase" | "revert" | "cherry-pick"> = {
+export const HISTORY_CHECKS: Checks<
+  "branch" | "checkout" | "tag" | "merge" | "rebase" | "revert" | "cherry-pick"
+> = {
   async branch({ name, at = "HEAD" }, forecast) {
     const { tip, revision } = await forecast.resolve(at);
     forecast.refs.set(await newRef(forecast, HEADS, name), tip);
@@ -81,7 +103,8 @@ export const HISTORY_CHECKS: Checks<"branch" | "checkout" | "tag" | "merge" | "r
     const flags = message ? ["--annotate", "--cleanup=whitespace", "--file=-"] : ["--no-sign"];
     return {
       text: `Tag ${at === "HEAD" ? forecast.headName : at} as ${name}${message ? `:\n${message}` : ""}`,
-      run: () => forecast.git(["tag", ...flags], { revisions: [name, `${revision}^{commit}`], input: message ?? "" }),
+      run: () =>
+        forecast.git(["tag", ...flags], { revisions: [name, `${revision}^{commit}`], input: message ?? "" }),
     };
   },
 
@@ -96,8 +119,13 @@ export const HISTORY_CHECKS: Checks<"branch" | "checkout" | "tag" | "merge" | "r
       pictures: [picture],
       async run() {
         // The short name, where it is not ambiguous, is what the merge's message should say.
-        const short = await forecast.context.repository.run(["rev-parse", "--abbrev-ref=strict"], { revisions: [revision] });
-        await forecast.git(["merge", ...flags], { revisions: [/^[^-]/.test(short.text) ? short.text : revision], config: PLAIN_HISTORY });
+        const short = await forecast.context.repository.run(["rev-parse", "--abbrev-ref=strict"], {
+          revisions: [revision],
+        });
+        await forecast.git(["merge", ...flags], {
+          revisions: [/^[^-]/.test(short.text) ? short.text : revision],
+          config: PLAIN_HISTORY,
+        });
       },
     };
   },

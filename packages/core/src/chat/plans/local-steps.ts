@@ -8,7 +8,11 @@ import { withPatterns } from "./file-steps.js";
 import { type Checks, type Forecast, nameFiles, type StepDiff } from "./forecast.js";
 
 const changed = (forecast: Forecast, paths: readonly string[]): string[] =>
-  forecast.expand(paths, [forecast.staged, forecast.modified, forecast.untracked, forecast.unmerged], "has no change");
+  forecast.expand(
+    paths,
+    [forecast.staged, forecast.modified, forecast.untracked, forecast.unmerged],
+    "has no change",
+  );
 
 function forget(forecast: Forecast, paths: readonly string[]): void {
   for (const set of [forecast.staged, forecast.modified, forecast.untracked, forecast.unmerged])
@@ -24,14 +28,19 @@ async function refuseSecrets({ context }: Forecast, paths: readonly string[]): P
 
 /** Unlike `git add`, it takes a file whose deletion is staged already. */
 const stage = (forecast: Forecast, paths: readonly string[]): Promise<void> =>
-  forecast.git(["update-index", "--add", "--remove", "--replace", "-z", "--stdin"], { input: nulTerminated(paths) });
+  forecast.git(["update-index", "--add", "--remove", "--replace", "-z", "--stdin"], {
+    input: nulTerminated(paths),
+  });
 
 async function discardDiff({ context: { repository } }: Forecast, path: string): Promise<StepDiff> {
   const stats = await statIfAny(join(repository.root, path));
   if (stats?.isDirectory()) refuse(`${path} is a folder or a submodule.`);
   if (stats && stats.size > MAX_TEXT_BYTES) refuse(`${path} is too large to be kept for undo.`);
   const now = (await readContent(repository.root, path))?.bytes ?? Buffer.alloc(0);
-  const { stdout } = await repository.run(["cat-file", "blob"], { revisions: [`HEAD:${path}`], accept: "any" });
+  const { stdout } = await repository.run(["cat-file", "blob"], {
+    revisions: [`HEAD:${path}`],
+    accept: "any",
+  });
   const [before = "", after = ""] = [now, stdout].some(isBinary) ? [] : [now.toString(), stdout.toString()];
   return { path, before, after };
 }
@@ -41,13 +50,17 @@ export const LOCAL_CHECKS: Checks<"ignore" | "stage" | "unstage" | "commit" | "s
     const { repository } = forecast.context;
     const { root } = repository;
     forecast.requireSaved([".gitignore"]);
-    if (patterns.some((pattern) => pattern.startsWith("!"))) refuse("a pattern may only ignore more, not less.");
+    if (patterns.some((pattern) => pattern.startsWith("!")))
+      refuse("a pattern may only ignore more, not less.");
     const { path, from, to } = await withPatterns(root, patterns);
     if (from?.bytes.equals(to.bytes)) refuse(".gitignore has those patterns already.");
     (from && !forecast.untracked.has(path) ? forecast.modified : forecast.untracked).add(path);
     const flags = patterns.map((pattern) => `--exclude=${pattern}`);
-    const kept = new Set((await repository.run(["ls-files", "-z", "--others", "--exclude-standard", ...flags])).fields);
-    for (const file of await repository.untrackedFiles()) if (!kept.has(file)) forecast.untracked.delete(file);
+    const kept = new Set(
+      (await repository.run(["ls-files", "-z", "--others", "--exclude-standard", ...flags])).fields,
+    );
+    for (const file of await repository.untrackedFiles())
+      if (!kept.has(file)) forecast.untracked.delete(file);
     return {
       text: `Ignore ${patterns.join(", ")}`,
       diffs: [{ path, before: from?.bytes.toString() ?? "", after: to.bytes.toString() }],
@@ -56,7 +69,11 @@ export const LOCAL_CHECKS: Checks<"ignore" | "stage" | "unstage" | "commit" | "s
   },
 
   async stage(action, forecast) {
-    const paths = forecast.expand(action.paths, [forecast.modified, forecast.untracked, forecast.unmerged], "has no change to stage");
+    const paths = forecast.expand(
+      action.paths,
+      [forecast.modified, forecast.untracked, forecast.unmerged],
+      "has no change to stage",
+    );
     await refuseSecrets(forecast, paths);
     forecast.requireSaved(paths);
     for (const path of paths) if (forecast.untracked.has(path)) forecast.added.add(path);
@@ -68,7 +85,8 @@ export const LOCAL_CHECKS: Checks<"ignore" | "stage" | "unstage" | "commit" | "s
   unstage(action, forecast) {
     const paths = forecast.expand(action.paths, [forecast.staged], "is not staged");
     forget(forecast, paths);
-    for (const path of paths) (forecast.added.delete(path) ? forecast.untracked : forecast.modified).add(path);
+    for (const path of paths)
+      (forecast.added.delete(path) ? forecast.untracked : forecast.modified).add(path);
     return { text: `Unstage ${nameFiles(paths)}`, run: () => forecast.git(["reset", "-q"], { paths }) };
   },
 
@@ -76,7 +94,8 @@ export const LOCAL_CHECKS: Checks<"ignore" | "stage" | "unstage" | "commit" | "s
     const paths = only ? changed(forecast, only) : [...forecast.staged].sort();
     if (forecast.unmerged.size > 0) refuse(`${nameFiles([...forecast.unmerged])} must be resolved first.`);
     if (paths.length === 0) refuse("nothing is staged, so there is nothing to commit.");
-    if (only && forecast.operation) refuse(`during a ${forecast.operation}, only all that is staged can be committed.`);
+    if (only && forecast.operation)
+      refuse(`during a ${forecast.operation}, only all that is staged can be committed.`);
     await refuseSecrets(forecast, paths);
     if (only) {
       forecast.requireSaved(paths);
@@ -89,7 +108,10 @@ export const LOCAL_CHECKS: Checks<"ignore" | "stage" | "unstage" | "commit" | "s
       text: `Commit ${nameFiles(paths)} to ${forecast.headName}:\n${message}`,
       async run() {
         if (only) await stage(forecast, paths);
-        await forecast.git(["commit", "-q", "--cleanup=whitespace", "--file=-"], { input: message, ...(only && { paths }) });
+        await forecast.git(["commit", "-q", "--cleanup=whitespace", "--file=-"], {
+          input: message,
+          ...(only && { paths }),
+        });
         return (await forecast.context.repository.run(["rev-parse", "--short", "HEAD"])).text;
       },
     };
@@ -98,7 +120,9 @@ export const LOCAL_CHECKS: Checks<"ignore" | "stage" | "unstage" | "commit" | "s
   async stash({ message, paths: only }, forecast) {
     await forecast.resolve("HEAD");
     forecast.requireCalm();
-    const paths = only ? changed(forecast, only) : [...new Set([...forecast.staged, ...forecast.modified])].sort();
+    const paths = only
+      ? changed(forecast, only)
+      : [...new Set([...forecast.staged, ...forecast.modified])].sort();
     if (paths.length === 0) refuse("no tracked file has a change to stash.");
     const flags = message ? [`--message=${message}`] : [];
     if (only && paths.some((path) => forecast.untracked.has(path))) flags.push("--include-untracked");
@@ -127,7 +151,9 @@ export const LOCAL_CHECKS: Checks<"ignore" | "stage" | "unstage" | "commit" | "s
           const from = await readContent(repository.root, path);
           if (from) await writeEdits(repository.root, [{ path, from, to: undefined }]);
         }
-        await forecast.git(["checkout-index", "--force", "--index", "-z", "--stdin"], { input: nulTerminated([...tracked]) });
+        await forecast.git(["checkout-index", "--force", "--index", "-z", "--stdin"], {
+          input: nulTerminated([...tracked]),
+        });
       },
     };
   },

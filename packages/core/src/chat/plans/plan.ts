@@ -90,7 +90,11 @@ interface Journal {
 }
 
 /** What the user was shown of a plan, and so agreed to. */
-const shown = ({ start, confirmations, steps }: CheckedPlan): unknown => [start, confirmations, steps.map(({ run, ...step }) => step)];
+const shown = ({ start, confirmations, steps }: CheckedPlan): unknown => [
+  start,
+  confirmations,
+  steps.map(({ run, ...step }) => step),
+];
 
 export class RunnablePlan implements Plan {
   readonly title: string;
@@ -110,13 +114,22 @@ export class RunnablePlan implements Plan {
     this.title = checked.title;
     this.confirmations = checked.confirmations;
     this.automatic = checked.automatic;
-    this.steps = checked.steps.map(({ type, text, diffs = [], pictures = [] }) => ({ type, text, diffs, pictures, status: "pending", output: "" }));
+    this.steps = checked.steps.map(({ type, text, diffs = [], pictures = [] }) => ({
+      type,
+      text,
+      diffs,
+      pictures,
+      status: "pending",
+      output: "",
+    }));
   }
 
   get undoNotes(): string[] | undefined {
     if (!this.#journal || (this.state !== "done" && this.state !== "failed")) return undefined;
     const { origin, files } = this.#journal;
-    const published = this.steps.some(({ type, status }) => PUBLISHING.includes(type) && status !== "skipped");
+    const published = this.steps.some(
+      ({ type, status }) => PUBLISHING.includes(type) && status !== "skipped",
+    );
     return [
       `Back to ${origin}, with the index, files and refs as they were.`,
       ...(published ? ["Pushed commits and opened pull requests stay on the remote."] : []),
@@ -148,8 +161,15 @@ export class RunnablePlan implements Plan {
         } finally {
           files = await recording.end();
         }
-        this.#journal = { store, files, before, after: await readGitState(repository), origin: await this.#name(before) };
-        if (this.#outcome === "failed") this.conflicts = (await readStatus(repository, ["-uno"], {})).unmerged;
+        this.#journal = {
+          store,
+          files,
+          before,
+          after: await readGitState(repository),
+          origin: await this.#name(before),
+        };
+        if (this.#outcome === "failed")
+          this.conflicts = (await readStatus(repository, ["-uno"], {})).unmerged;
       } catch (error) {
         this.#become(this.steps[0]!.status === "pending" ? "proposed" : this.#outcome);
         throw error;
@@ -187,7 +207,9 @@ export class RunnablePlan implements Plan {
   async #name({ branch, commit }: GitState): Promise<string> {
     const place = branch?.replace("refs/heads/", "") ?? "a detached HEAD";
     if (!commit) return `${place} before its first commit`;
-    const { text } = await this.#owner.repository.run(["log", "-1", "--format=%h “%s”", commit], { paths: [] });
+    const { text } = await this.#owner.repository.run(["log", "-1", "--format=%h “%s”", commit], {
+      paths: [],
+    });
     return `${place} at ${text}`;
   }
 
@@ -241,9 +263,14 @@ export class RunnablePlan implements Plan {
       if (unsaved) throw new ShijimiError("unsaved", `${unsaved} has unsaved edits. Save it first.`);
       await restoreGitState(repository, back ? after : before, back ? before : after, async (direction) => {
         if (files.files.length === 0) return;
-        const { conflicts } = await (back === (direction === "forward") ? store.undo(files.id) : store.redo(files.id));
+        const { conflicts } = await (back === (direction === "forward")
+          ? store.undo(files.id)
+          : store.redo(files.id));
         if (conflicts.length > 0)
-          throw new ShijimiError("undo-conflict", `The same lines of ${nameFiles(conflicts)} have changed again. Nothing was changed.`);
+          throw new ShijimiError(
+            "undo-conflict",
+            `The same lines of ${nameFiles(conflicts)} have changed again. Nothing was changed.`,
+          );
       });
       await this.#settle(back ? "undone" : this.#outcome);
     });
@@ -271,7 +298,11 @@ export function describeResult({ title, state, steps, conflicts, problem }: Plan
   }[state];
   return [
     `The plan "${title}" ${outcome}:`,
-    ...steps.map(({ text, status, output }) => `- ${status}: ${text.split("\n", 2).join(" ")}${output && `\n${output}`}`),
-    ...(state === "failed" && conflicts.length > 0 ? [`Left in conflict, to be resolved: ${nameFiles(conflicts, 20)}`] : []),
+    ...steps.map(
+      ({ text, status, output }) => `- ${status}: ${text.split("\n", 2).join(" ")}${output && `\n${output}`}`,
+    ),
+    ...(state === "failed" && conflicts.length > 0
+      ? [`Left in conflict, to be resolved: ${nameFiles(conflicts, 20)}`]
+      : []),
   ].join("\n");
 }

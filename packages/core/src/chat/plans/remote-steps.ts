@@ -31,8 +31,11 @@ async function setting({ context }: Forecast, key: string): Promise<string | und
 
 /** A configured remote, never a URL: the one named, else the one that git would push `branch` to. */
 async function remoteFor(forecast: Forecast, name: string | undefined, branch?: string): Promise<Remote> {
-  const remotes = (await readRemotes(forecast.context.repository)).filter((remote) => !remote.name.startsWith("-"));
-  const find = (wanted: string | undefined): Remote | undefined => remotes.find((remote) => remote.name === wanted);
+  const remotes = (await readRemotes(forecast.context.repository)).filter(
+    (remote) => !remote.name.startsWith("-"),
+  );
+  const find = (wanted: string | undefined): Remote | undefined =>
+    remotes.find((remote) => remote.name === wanted);
   if (name !== undefined) return find(name) ?? refuse(`there is no remote ${name}.`);
   for (const key of [`branch.${branch}.pushRemote`, "remote.pushDefault", `branch.${branch}.remote`]) {
     const remote = find(await setting(forecast, key));
@@ -51,13 +54,21 @@ function localBranch(forecast: Forecast, name: string | undefined): [string, Tip
 /** What is wrong, if any commit of `revision` that the remote lacks adds or changes a secret-looking file. */
 async function leak({ context }: Forecast, revision: string, remote: Remote): Promise<string | undefined> {
   const log = ["log", "-z", "--format=", "--name-only", "--no-renames", "--diff-filter=d", "--cc", "--root"];
-  const { fields } = await context.repository.run([...log, revision, "--not", `--remotes=${remote.name}`], { paths: [] });
+  const { fields } = await context.repository.run([...log, revision, "--not", `--remotes=${remote.name}`], {
+    paths: [],
+  });
   const paths = [...new Set(fields.filter(isSecretPath))];
-  return paths.length > 0 ? `the commits to push hold what looks like a secret: ${nameFiles(paths)}.` : undefined;
+  return paths.length > 0
+    ? `the commits to push hold what looks like a secret: ${nameFiles(paths)}.`
+    : undefined;
 }
 
 /** Passes a branch through the push guards, and gives its picture and the way to push it. */
-async function checkPush(forecast: Forecast, name: string | undefined, remoteName?: string): Promise<{ picture: RefPicture; remote: Remote; run: () => Promise<void> }> {
+async function checkPush(
+  forecast: Forecast,
+  name: string | undefined,
+  remoteName?: string,
+): Promise<{ picture: RefPicture; remote: Remote; run: () => Promise<void> }> {
   const [branch, tip] = localBranch(forecast, name);
   const remote = await remoteFor(forecast, remoteName, branch);
   const fault = tip.commit && (await leak(forecast, tip.commit, remote));
@@ -68,7 +79,9 @@ async function checkPush(forecast: Forecast, name: string | undefined, remoteNam
   for (const item of checklist) forecast.confirmations.add(`Before pushing: ${item}`);
 
   const there = forecast.refs.get(tracking(remote, branch));
-  const known = there ? [there] : [...forecast.refs].flatMap(([ref, other]) => (ref.startsWith(tracking(remote)) ? other : []));
+  const known = there
+    ? [there]
+    : [...forecast.refs].flatMap(([ref, other]) => (ref.startsWith(tracking(remote)) ? other : []));
   const picture = await forecast.picture(branch, tip, `${remote.name}/${branch}`, known);
   forecast.refs.set(tracking(remote, branch), tip);
   return {
@@ -79,7 +92,9 @@ async function checkPush(forecast: Forecast, name: string | undefined, remoteNam
       const fault = await leak(forecast, HEADS + branch, remote);
       if (fault) throw new ShijimiError("push-guard", `Not pushed: ${fault}`);
       const follow = (await setting(forecast, `branch.${branch}.merge`)) ? [] : ["--set-upstream"];
-      await forecast.git(["push", "--no-follow-tags", ...follow], { revisions: [remote.name, `${HEADS}${branch}:${HEADS}${branch}`] });
+      await forecast.git(["push", "--no-follow-tags", ...follow], {
+        revisions: [remote.name, `${HEADS}${branch}:${HEADS}${branch}`],
+      });
     },
   };
 }
@@ -97,34 +112,63 @@ interface Proposal {
   readonly draft?: boolean | undefined;
 }
 
-const wording = ({ title, body }: Pick<Proposal, "title" | "body">): string => (body ? `${title}\n${body}` : title);
+const wording = ({ title, body }: Pick<Proposal, "title" | "body">): string =>
+  body ? `${title}\n${body}` : title;
 
 /** Opens the branch's pull request, or points the one it has at `base`. Gives its URL. */
-async function submit({ context: { repository } }: Forecast, remote: Remote, { branch, base, title, body = "", draft }: Proposal): Promise<string> {
+async function submit(
+  { context: { repository } }: Forecast,
+  remote: Remote,
+  { branch, base, title, body = "", draft }: Proposal,
+): Promise<string> {
   const cwd = repository.root;
   const owner = remote.repository?.split("/")[0];
-  const listed = await gh(["pr", "list", `--head=${branch}`, "--json=id,url,baseRefName,headRepositoryOwner"], { cwd });
-  const all = JSON.parse(listed) as { id: string; url: string; baseRefName: string; headRepositoryOwner: { login: string } | null }[];
+  const listed = await gh(
+    ["pr", "list", `--head=${branch}`, "--json=id,url,baseRefName,headRepositoryOwner"],
+    { cwd },
+  );
+  const all = JSON.parse(listed) as {
+    id: string;
+    url: string;
+    baseRefName: string;
+    headRepositoryOwner: { login: string } | null;
+  }[];
   // The list includes strangers' forks that have a branch of the same name.
-  const open = all.find(({ headRepositoryOwner }) => headRepositoryOwner?.login.toLowerCase() === owner?.toLowerCase());
+  const open = all.find(
+    ({ headRepositoryOwner }) => headRepositoryOwner?.login.toLowerCase() === owner?.toLowerCase(),
+  );
   if (open && open.baseRefName !== base) {
-    const retarget = "mutation Retarget($input: UpdatePullRequestInput!) { updatePullRequest(input: $input) { clientMutationId } }";
-    await request({ cwd, host: new URL(open.url).host }, retarget, { input: { pullRequestId: open.id, baseRefName: base } });
+    const retarget =
+      "mutation Retarget($input: UpdatePullRequestInput!) { updatePullRequest(input: $input) { clientMutationId } }";
+    await request({ cwd, host: new URL(open.url).host }, retarget, {
+      input: { pullRequestId: open.id, baseRefName: base },
+    });
   }
   if (open) return `${open.url} (open already)`;
   const head = owner && (await readRemotes(repository)).length > 1 ? `${owner}:${branch}` : branch;
-  const flags = [`--head=${head}`, `--base=${base}`, `--title=${title}`, "--body-file=-", ...(draft ? ["--draft"] : [])];
+  const flags = [
+    `--head=${head}`,
+    `--base=${base}`,
+    `--title=${title}`,
+    "--body-file=-",
+    ...(draft ? ["--draft"] : []),
+  ];
   return (await gh(["pr", "create", ...flags], { cwd, input: body })).trim();
 }
 
-const PULL_FLAGS = { "ff-only": ["--ff-only", "--no-rebase"], merge: ["--no-rebase", "--ff", "--no-edit"], rebase: ["--rebase"] };
+const PULL_FLAGS = {
+  "ff-only": ["--ff-only", "--no-rebase"],
+  merge: ["--no-rebase", "--ff", "--no-edit"],
+  rebase: ["--rebase"],
+};
 
 export const REMOTE_CHECKS: Checks<"fetch" | "pull" | "push" | "open-pr" | "submit-stack"> = {
   async fetch({ remote: name }, forecast) {
     await remoteFor(forecast, name);
     return {
       text: `Fetch from ${name ?? "all remotes"}`,
-      run: () => forecast.git(["fetch", "--no-prune", ...(name ? [] : ["--all"])], { revisions: name ? [name] : [] }),
+      run: () =>
+        forecast.git(["fetch", "--no-prune", ...(name ? [] : ["--all"])], { revisions: name ? [name] : [] }),
     };
   },
 
@@ -134,7 +178,10 @@ export const REMOTE_CHECKS: Checks<"fetch" | "pull" | "push" | "open-pr" | "subm
     const follows = (await setting(forecast, `branch.${branch}.merge`)) ?? forecast.onRemotes(branch)[0];
     if (!follows) refuse(`${branch} follows no remote branch.`);
     forecast.advance(`Pull ${branch}`);
-    return { text: `Pull ${branch} (${mode})`, run: () => forecast.git(["pull", "--no-prune", ...PULL_FLAGS[mode]], { config: PLAIN_HISTORY }) };
+    return {
+      text: `Pull ${branch} (${mode})`,
+      run: () => forecast.git(["pull", "--no-prune", ...PULL_FLAGS[mode]], { config: PLAIN_HISTORY }),
+    };
   },
 
   async push({ branch, remote }, forecast) {
@@ -164,14 +211,18 @@ export const REMOTE_CHECKS: Checks<"fetch" | "pull" | "push" | "open-pr" | "subm
       const picture = await forecast.picture(branch, tip, below.name, [below.tip]);
       if (picture.total === 0 || branch === base) refuse(`${branch} has no commit that ${below.name} lacks.`);
       const settled = work.length > 0 && tip.planned.length === 0;
-      if (settled && (await forecast.picture("", below.tip, "", [tip])).total > 0) refuse(`${branch} is not built on ${below.name}.`);
+      if (settled && (await forecast.picture("", below.tip, "", [tip])).total > 0)
+        refuse(`${branch} is not built on ${below.name}.`);
       const { run: push, remote } = await checkPush(forecast, branch);
       pictures.unshift(picture);
       work.push({ push, remote, proposal: { ...level, base: below.name } });
       below = { name: branch, tip };
     }
     return {
-      text: [`Push and submit a stack on ${base}:`, ...levels.map((level) => `${level.branch}: ${wording(level)}`)].join("\n"),
+      text: [
+        `Push and submit a stack on ${base}:`,
+        ...levels.map((level) => `${level.branch}: ${wording(level)}`),
+      ].join("\n"),
       pictures,
       async run() {
         for (const { push } of work) await push();
