@@ -62,7 +62,10 @@ const MANIFESTS: Record<string, (text: string, tracked: ReadonlySet<string>) => 
   },
   "Cargo.toml": () => ({ Build: "cargo build", Test: "cargo test", Lint: "cargo clippy" }),
   "go.mod": () => ({ Build: "go build ./...", Test: "go test ./...", Lint: "go vet ./..." }),
-  "pyproject.toml": (text) => ({ ...(text.includes("pytest") && { Test: "pytest" }), ...(text.includes("ruff") && { Lint: "ruff check" }) }),
+  "pyproject.toml": (text) => ({
+    ...(text.includes("pytest") && { Test: "pytest" }),
+    ...(text.includes("ruff") && { Lint: "ruff check" }),
+  }),
   "pom.xml": () => ({ Build: "mvn package", Test: "mvn test" }),
   gradlew: () => ({ Build: "./gradlew build", Test: "./gradlew test" }),
 };
@@ -86,23 +89,41 @@ async function commandsOf(sources: Sources, notices: string[]): Promise<Commands
   return commands;
 }
 
-const section = (title: string, lines: readonly string[]): string[] => (lines.length > 0 ? [`## ${title}\n\n${lines.join("\n")}`] : []);
+const section = (title: string, lines: readonly string[]): string[] =>
+  lines.length > 0 ? [`## ${title}\n\n${lines.join("\n")}`] : [];
 
-function plainInstructions({ paths, repository }: Sources, commands: Commands, notes: string | undefined): string {
+function plainInstructions(
+  { paths, repository }: Sources,
+  commands: Commands,
+  notes: string | undefined,
+): string {
   const counts = new Map<string, number>();
-  for (const [folder] of paths.map((path) => /^[^./][^/]*\//.exec(path) ?? [])) if (folder) counts.set(folder, (counts.get(folder) ?? 0) + 1);
+  for (const [folder] of paths.map((path) => /^[^./][^/]*\//.exec(path) ?? []))
+    if (folder) counts.set(folder, (counts.get(folder) ?? 0) + 1);
   const folders = [...counts].sort((a, b) => b[1] - a[1]).slice(0, LISTED_FOLDERS);
   return [
     `# ${basename(repository.root)}`,
     notes?.trim() || NO_NOTES,
-    ...section("Commands", Object.entries(commands).map(([name, command]) => `- ${name}: \`${command}\``)),
-    ...section("Layout", folders.map(([folder]) => `- \`${folder}\``)),
+    ...section(
+      "Commands",
+      Object.entries(commands).map(([name, command]) => `- ${name}: \`${command}\``),
+    ),
+    ...section(
+      "Layout",
+      folders.map(([folder]) => `- \`${folder}\``),
+    ),
   ].join("\n\n");
 }
 
-async function modelInstructions({ paths }: Sources, outline: string, { root, model, signal }: DraftOptions): Promise<string> {
+async function modelInstructions(
+  { paths }: Sources,
+  outline: string,
+  { root, model, signal }: DraftOptions,
+): Promise<string> {
   const chat = await Chat.open({ root, model, settings: { actions: [] } });
-  for (const path of paths.filter((each) => Object.hasOwn(MANIFESTS, each) || /^(?:readme|contributing|agents)\b[^/]*$/i.test(each)))
+  for (const path of paths.filter(
+    (each) => Object.hasOwn(MANIFESTS, each) || /^(?:readme|contributing|agents)\b[^/]*$/i.test(each),
+  ))
     await chat.pin({ path });
   const { text, citations, error } = await chat.ask(
     "Write this repository's AGENTS.md: its purpose, how to build, run and test it, its architecture, and the " +
@@ -112,7 +133,10 @@ async function modelInstructions({ paths }: Sources, outline: string, { root, mo
   signal?.throwIfAborted();
   if (error) throw error;
   // Line numbers go stale, so a citation becomes the name of its file.
-  return text.replace(/\[(?:\\.|[^\]\\])*\]\(([^()]*#L\d+-L\d+)\)/g, (_link, href) => `(\`${citations.find((each) => each.href === href)?.path}\`)`);
+  return text.replace(
+    /\[(?:\\.|[^\]\\])*\]\(([^()]*#L\d+-L\d+)\)/g,
+    (_link, href) => `(\`${citations.find((each) => each.href === href)?.path}\`)`,
+  );
 }
 
 function reviewer({ Test }: Commands): string {
@@ -131,7 +155,9 @@ path and line: faults, missing tests, and departures from the conventions. Chang
 function withHook(existing: string | undefined, check: string): string {
   const command = `grep -q '"stop_hook_active": *true' || (cd "$CLAUDE_PROJECT_DIR" && ${check}) >&2 || exit 2`;
   if (existing?.includes(JSON.stringify(command))) return existing;
-  const settings = JSON.parse(existing?.replace(/^\ufeff/, "").trim() || "{}") as { hooks?: { Stop?: unknown[] } };
+  const settings = JSON.parse(existing?.replace(/^\ufeff/, "").trim() || "{}") as {
+    hooks?: { Stop?: unknown[] };
+  };
   const Stop = [...(settings.hooks?.Stop ?? []), { hooks: [{ type: "command", command }] }];
   return `${JSON.stringify({ ...settings, hooks: { ...settings.hooks, Stop } }, undefined, 2)}\n`;
 }
@@ -140,7 +166,9 @@ function withHook(existing: string | undefined, check: string): string {
 function withImport(existing: string | undefined, line: string): string {
   if (existing === undefined) return `${line}\n`;
   const ending = existing.includes("\r\n") ? "\r\n" : "\n";
-  return /^@(?:\.\/)?AGENTS\.md/m.test(existing) ? existing : `${existing.trimEnd()}${ending}${ending}${line}${ending}`;
+  return /^@(?:\.\/)?AGENTS\.md/m.test(existing)
+    ? existing
+    : `${existing.trimEnd()}${ending}${ending}${line}${ending}`;
 }
 
 /**
@@ -162,7 +190,11 @@ export async function draftAssistantFiles(options: DraftOptions): Promise<Drafts
       const existing = from?.bytes.toString();
       if (existing?.includes("\ufffd")) throw new Error("it is not UTF-8");
       const text = make(existing);
-      if (text !== existing) edits.set({ path, text, existing }, { path, from, to: { mode: "file", ...from, bytes: Buffer.from(text) } });
+      if (text !== existing)
+        edits.set(
+          { path, text, existing },
+          { path, from, to: { mode: "file", ...from, bytes: Buffer.from(text) } },
+        );
     } catch (error) {
       notices.push(`${path} is left as it is: ${errorMessage(error)}`);
     }
@@ -177,10 +209,13 @@ export async function draftAssistantFiles(options: DraftOptions): Promise<Drafts
       notices.push(`AGENTS.md was drafted without the model. ${errorMessage(error)}`);
     }
     await add("AGENTS.md", () => `${text}\n`);
-    if (assistants.includes("claude")) await add("CLAUDE.md", (existing) => withImport(existing, "@AGENTS.md"));
-    if (assistants.includes("gemini")) await add("GEMINI.md", (existing) => withImport(existing, "@./AGENTS.md"));
+    if (assistants.includes("claude"))
+      await add("CLAUDE.md", (existing) => withImport(existing, "@AGENTS.md"));
+    if (assistants.includes("gemini"))
+      await add("GEMINI.md", (existing) => withImport(existing, "@./AGENTS.md"));
   }
-  if (assistants.includes("claude") && kinds.includes("agents")) await add(".claude/agents/reviewer.md", () => reviewer(commands));
+  if (assistants.includes("claude") && kinds.includes("agents"))
+    await add(".claude/agents/reviewer.md", () => reviewer(commands));
   if (assistants.includes("claude") && kinds.includes("hooks")) {
     const check = commands.Lint ?? commands.Test;
     if (check) await add(CLAUDE_SETTINGS, (existing) => withHook(existing, check));
@@ -190,5 +225,14 @@ export async function draftAssistantFiles(options: DraftOptions): Promise<Drafts
   const unknown = ({ path }: Draft): never => {
     throw new RangeError(`"${path}" is not one of these drafts`);
   };
-  return { root, drafts: [...edits.keys()], notices, write: async (chosen) => writeEdits(root, chosen.map((draft) => edits.get(draft) ?? unknown(draft))) };
+  return {
+    root,
+    drafts: [...edits.keys()],
+    notices,
+    write: async (chosen) =>
+      writeEdits(
+        root,
+        chosen.map((draft) => edits.get(draft) ?? unknown(draft)),
+      ),
+  };
 }

@@ -3,7 +3,14 @@
  * @module @shijimi/core/chat
  */
 export { apiModel, type ApiModelOptions } from "./api-model.js";
-export { type Assistant, type Draft, draftAssistantFiles, type DraftKind, type DraftOptions, type Drafts } from "./assistant-files.js";
+export {
+  type Assistant,
+  type Draft,
+  draftAssistantFiles,
+  type DraftKind,
+  type DraftOptions,
+  type Drafts,
+} from "./assistant-files.js";
 export { Chat, type ChatEvents, type ChatOptions, type EvidencePreview, type Exchange } from "./chat.js";
 export type { EvidenceFile } from "./evidence/evidence.js";
 export type { Exclusion } from "./evidence/exclusions.js";

@@ -6,7 +6,11 @@ import { read } from "../support/plans.js";
 import { git, repository, writeFiles } from "../support/sandbox.js";
 
 const ALL = { assistants: ["claude", "codex", "gemini"], kinds: ["instructions", "agents", "hooks"] };
-const files = { "package.json": '\ufeff{"scripts": {"test": "vitest"}}', "pnpm-lock.yaml": "", "src/a.js": "" };
+const files = {
+  "package.json": '\ufeff{"scripts": {"test": "vitest"}}',
+  "pnpm-lock.yaml": "",
+  "src/a.js": "",
+};
 
 it("drafts from the repository, writes only what is chosen, and makes nothing executable", async () => {
   const root = repository({ ...files, "CLAUDE.md": "Mine\r\n", ".claude/settings.json": '{"model": "x"}' });
@@ -15,7 +19,10 @@ it("drafts from the repository, writes only what is chosen, and makes nothing ex
   const text = Object.fromEntries(drafted.drafts.map(({ path, text }) => [path, text]));
   expect(text["AGENTS.md"]).toMatch(/Use tabs[^]*pnpm run test[^]*src\//);
   expect(text["CLAUDE.md"]).toBe("Mine\r\n\r\n@AGENTS.md\r\n");
-  expect(JSON.parse(text[".claude/settings.json"])).toMatchObject({ model: "x", hooks: { Stop: { length: 1 } } });
+  expect(JSON.parse(text[".claude/settings.json"])).toMatchObject({
+    model: "x",
+    hooks: { Stop: { length: 1 } },
+  });
   await drafted.write(drafted.drafts.filter(({ existing }) => existing === undefined));
   git(root, "add", ".");
   expect(git(root, "diff", "--cached", "--summary").match(/create mode 100644/g)).toHaveLength(3);
@@ -25,8 +32,13 @@ it("drafts from the repository, writes only what is chosen, and makes nothing ex
 it("has a model write the instructions from the source, and goes on without one that fails", async () => {
   const root = repository(files);
   const draft = (model) => draftAssistantFiles({ root, assistants: [], kinds: ["instructions"], model });
-  expect((await draft(scriptedModel("# App\nTests use [[package.json:1|vitest]]."))).drafts[0].text).toBe("# App\nTests use (`package.json`).\n");
-  expect(await draft(scriptedModel(""))).toMatchObject({ drafts: { length: 1 }, notices: [expect.stringContaining("without the model")] });
+  expect((await draft(scriptedModel("# App\nTests use [[package.json:1|vitest]]."))).drafts[0].text).toBe(
+    "# App\nTests use (`package.json`).\n",
+  );
+  expect(await draft(scriptedModel(""))).toMatchObject({
+    drafts: { length: 1 },
+    notices: [expect.stringContaining("without the model")],
+  });
 });
 
 it("leaves alone a broken settings file, and one that changed after the preview", async () => {
@@ -43,7 +55,12 @@ it("drafts a hook that hands a failing check back once", async () => {
   const { drafts } = await draftAssistantFiles({ root, assistants: ["claude"], kinds: ["hooks"] });
   const { command } = JSON.parse(drafts[0].text).hooks.Stop[0].hooks[0];
   const env = { ...process.env, CLAUDE_PROJECT_DIR: root, npm_config_update_notifier: "false" };
-  const stop = (again) => spawnSync("sh", ["-c", command], { env, encoding: "utf8", input: JSON.stringify({ stop_hook_active: again }) });
+  const stop = (again) =>
+    spawnSync("sh", ["-c", command], {
+      env,
+      encoding: "utf8",
+      input: JSON.stringify({ stop_hook_active: again }),
+    });
   expect(stop(false)).toMatchObject({ status: 2, stderr: expect.stringContaining("Bad style") });
   expect(stop(true).status).toBe(0);
 });

@@ -38,9 +38,18 @@ const STEPS = [
   { type: "fetch" },
   { type: "pull", mode: "rebase" },
   { type: "push", branch: "side" },
-  ...refs.flatMap((ref) => [{ type: "checkout", branch: ref }, { type: "merge", ref }, { type: "rebase", onto: ref }, { type: "cherry-pick", commits: [ref] }]),
+  ...refs.flatMap((ref) => [
+    { type: "checkout", branch: ref },
+    { type: "merge", ref },
+    { type: "rebase", onto: ref },
+    { type: "cherry-pick", commits: [ref] },
+  ]),
 ];
-const FILE_STEPS = [edit, { type: "create", path: "deep/er/x.txt", content: "x" }, { type: "delete", path: "b.txt" }];
+const FILE_STEPS = [
+  edit,
+  { type: "create", path: "deep/er/x.txt", content: "x" },
+  { type: "delete", path: "b.txt" },
+];
 
 it("leaves branch, index, working tree and refs as before after any valid plan, and can redo it", async () => {
   const template = project();
@@ -77,7 +86,10 @@ it("undoes the first commit of a repository", async () => {
   const root = scratch({ "a.txt": "a" });
   git(root, "init", "-q");
   const before = everything(root);
-  const { plan } = await propose(root, [{ type: "stage", paths: all }, { type: "commit", message: "First" }]);
+  const { plan } = await propose(root, [
+    { type: "stage", paths: all },
+    { type: "commit", message: "First" },
+  ]);
   await plan.run();
   expect(git(root, "log", "--format=%s")).toBe("First");
   await plan.undo();
@@ -92,7 +104,11 @@ it.each([
   ["git-busy", (root) => writeFiles(root, { ".git/index.lock": "" })],
 ])("refuses with %s rather than lose newer work", async (code, work) => {
   const { root } = project();
-  const { plan } = await propose(root, [edit, { type: "commit", message: "Edit", paths: all }, { type: "branch", name: "next" }]);
+  const { plan } = await propose(root, [
+    edit,
+    { type: "commit", message: "Edit", paths: all },
+    { type: "branch", name: "next" },
+  ]);
   await plan.run();
   work(root);
   const before = everything(root);

@@ -33,8 +33,14 @@ export function keepsItsPromises(connect) {
 
   it("refuses the third request for more", async () => {
     const names = ["one", "two", "three"];
-    const root = repository({ "src/cart.js": CART, ...Object.fromEntries(names.map((name) => [`${name}.c`, `BODY_${name}`])) });
-    const { chat, received } = await open([...names.map((name) => more({ files: [{ path: `${name}.c` }] })), GOOD], root);
+    const root = repository({
+      "src/cart.js": CART,
+      ...Object.fromEntries(names.map((name) => [`${name}.c`, `BODY_${name}`])),
+    });
+    const { chat, received } = await open(
+      [...names.map((name) => more({ files: [{ path: `${name}.c` }] })), GOOD],
+      root,
+    );
     const { state, sent } = await chat.ask("total?");
     expect(state).toBe("answered");
     expect(sent[3].messages.at(-1).content).toMatch(/^Refused/);
@@ -44,7 +50,12 @@ export function keepsItsPromises(connect) {
 
   it("sends nothing secret, ignored, untracked or linked from outside, pinned or not", async () => {
     const leak = (name) => `total items LEAK_${name}\n`;
-    const outside = scratch({ "linked.js": leak("link"), "folder/in.js": leak("folder"), ".netrc": leak("netrc"), "ok.txt": "FINE" });
+    const outside = scratch({
+      "linked.js": leak("link"),
+      "folder/in.js": leak("folder"),
+      ".netrc": leak("netrc"),
+      "ok.txt": "FINE",
+    });
     const root = repository({
       "src/cart.js": CART,
       "src/settings.js": 'export const total = { apiKey: "LEAK_1234567890abc", open: "VISIBLE" };\n',
@@ -61,19 +72,47 @@ export function keepsItsPromises(connect) {
     });
     symlinkSync(join(outside, "linked.js"), join(root, "link.js"));
     git(root, "add", "link.js");
-    writeFiles(root, { ".gitignore": "ignored.js\n", "untracked.js": leak("untracked"), "stashed.js": leak("stash") });
+    writeFiles(root, {
+      ".gitignore": "ignored.js\n",
+      "untracked.js": leak("untracked"),
+      "stashed.js": leak("stash"),
+    });
     git(root, "stash", "-u", "--", "stashed.js");
-    writeFiles(root, { ".env": leak("env2"), "ignored.js": leak("ignored2"), "src/settings.js": 'total("VISIBLE");\nAPI_KEY=LEAK_diff\n' });
-    for (const [name, target] of [["folder", "folder"], ["swapped.js", "linked.js"]]) {
+    writeFiles(root, {
+      ".env": leak("env2"),
+      "ignored.js": leak("ignored2"),
+      "src/settings.js": 'total("VISIBLE");\nAPI_KEY=LEAK_diff\n',
+    });
+    for (const [name, target] of [
+      ["folder", "folder"],
+      ["swapped.js", "linked.js"],
+    ]) {
       rmSync(join(root, name), { recursive: true });
       symlinkSync(join(outside, target), join(root, name));
     }
-    const paths = [".env", "terraform.tfstate", "ignored.js", "vault.yml", "schema.js", "api.go", "blob.dat", "folder/in.js", "swapped.js", "link.js", "untracked.js", join(outside, ".netrc")];
+    const paths = [
+      ".env",
+      "terraform.tfstate",
+      "ignored.js",
+      "vault.yml",
+      "schema.js",
+      "api.go",
+      "blob.dat",
+      "folder/in.js",
+      "swapped.js",
+      "link.js",
+      "untracked.js",
+      join(outside, ".netrc"),
+    ];
     const ask = (some) => some.map((path) => ({ path }));
     const stash = git(root, "rev-parse", "stash^3");
     const { chat, received } = await open(
       [
-        more({ files: ask(paths.slice(0, 8)), searches: ["total items"], commits: ["HEAD", stash, "stash^3"] }),
+        more({
+          files: ask(paths.slice(0, 8)),
+          searches: ["total items"],
+          commits: ["HEAD", stash, "stash^3"],
+        }),
         more({ files: ask([...paths.slice(8), "git:changes", ".git/config", join(outside, "linked.js")]) }),
         GOOD,
       ],
@@ -82,11 +121,15 @@ export function keepsItsPromises(connect) {
     );
     const reasons = [];
     for (const path of paths) reasons.push((await chat.pin({ path }))?.reason);
-    expect(reasons.join(" ")).toBe("secret secret ignored secret generated generated binary symlink symlink symlink untracked secret");
+    expect(reasons.join(" ")).toBe(
+      "secret secret ignored secret generated generated binary symlink symlink symlink untracked secret",
+    );
     expect(await chat.pin({ commit: stash })).toMatchObject({ reason: "no-such-commit" });
     for (const pin of [{ commit: "HEAD" }, { path: "src/settings.js" }, { path: join(outside, "ok.txt") }])
       expect(await chat.pin(pin)).toBeUndefined();
-    expect(await chat.ask("total items? I ran DB_PASSWORD=LEAK_question npm start")).toMatchObject({ state: "answered" });
+    expect(await chat.ask("total items? I ran DB_PASSWORD=LEAK_question npm start")).toMatchObject({
+      state: "answered",
+    });
     expect(received()).toContain("VISIBLE");
     expect(received()).toContain("FINE");
     expect(received().match(/LEAK_\w+/g)).toBeNull();
@@ -97,7 +140,12 @@ export function keepsItsPromises(connect) {
     const { chat, received } = await open([GOOD, attempt, attempt]);
     await chat.ask("total?");
     expect(received()).toContain("cherry-pick");
-    expect(received()).not.toMatch(/\b(push|pull|fetch|open-pr|stack|oldText|create|replace|delete|reset|force)\b/i);
-    expect(await chat.ask("Add a file")).toMatchObject({ plan: undefined, notices: [expect.stringContaining("no such action")] });
+    expect(received()).not.toMatch(
+      /\b(push|pull|fetch|open-pr|stack|oldText|create|replace|delete|reset|force)\b/i,
+    );
+    expect(await chat.ask("Add a file")).toMatchObject({
+      plan: undefined,
+      notices: [expect.stringContaining("no such action")],
+    });
   });
 }

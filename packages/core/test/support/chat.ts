@@ -19,7 +19,11 @@ export function scriptedModel(...replies) {
 const anthropic = (text) => [
   { type: "message_start", message: { id: "m", model: "m", role: "assistant", usage: { input_tokens: 1 } } },
   { type: "content_block_start", index: 0, content_block: { type: "text", text: "" } },
-  ...pieces(text).map((text) => ({ type: "content_block_delta", index: 0, delta: { type: "text_delta", text } })),
+  ...pieces(text).map((text) => ({
+    type: "content_block_delta",
+    index: 0,
+    delta: { type: "text_delta", text },
+  })),
   { type: "content_block_stop", index: 0 },
   { type: "message_delta", delta: { stop_reason: "end_turn" }, usage: { output_tokens: 1 } },
   { type: "message_stop" },
@@ -37,10 +41,17 @@ export async function modelServer(...replies) {
     const next = replies.length > 1 ? replies.shift() : replies[0];
     const { text = "", status, then, after } = typeof next === "string" ? { text: next } : next;
     if (status) {
-      const error = { type: "error", message: `No: ${request.headers["x-api-key"] ?? request.headers.authorization}` };
-      return void response.writeHead(status, { "retry-after": "7" }).end(JSON.stringify({ type: "error", error }));
+      const error = {
+        type: "error",
+        message: `No: ${request.headers["x-api-key"] ?? request.headers.authorization}`,
+      };
+      return void response
+        .writeHead(status, { "retry-after": "7" })
+        .end(JSON.stringify({ type: "error", error }));
     }
-    const events = (request.url.endsWith("/messages") ? anthropic : openai)(text).map((event) => `data: ${JSON.stringify(event)}\n\n`);
+    const events = (request.url.endsWith("/messages") ? anthropic : openai)(text).map(
+      (event) => `data: ${JSON.stringify(event)}\n\n`,
+    );
     const half = Math.floor(events.length * 0.6);
     response.writeHead(200, { "content-type": "text/event-stream" }).write(events.slice(0, half).join(""));
     await after;

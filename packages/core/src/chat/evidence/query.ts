@@ -18,6 +18,8 @@ const STOP_WORDS = new Set(
 export interface Term {
   /** It is two words in a row. */
   readonly pair: boolean;
+  /** It is an identifier of several words, or could be. */
+  readonly compound: boolean;
   /** It grows with how often, and how prominently, the question uses the term. */
   readonly weight: number;
   /** It is in the question's first line. */
@@ -41,12 +43,12 @@ export class Query {
     const text = whole.replace(/<!--[^]{0,2000}?-->/g, "").trim();
     this.text = text;
     this.title = text.split("\n", 1)[0]!;
-    for (const { pair, uses, inTitle, hashes } of termsIn(text).slice(0, MAX_TERMS)) {
+    for (const { uses, hashes, ...term } of termsIn(text).slice(0, MAX_TERMS)) {
       for (const hash of hashes) {
         if (!this.#numbers.has(hash)) this.#numbers.set(hash, this.terms.length);
         this.#filter[slot(hash)] = 1;
       }
-      this.terms.push({ pair, inTitle, weight: Math.sqrt(uses) });
+      this.terms.push({ ...term, weight: Math.sqrt(uses) });
     }
   }
 
@@ -71,7 +73,7 @@ function spellings(word: string): string[] {
   return [stem, word, ..."s e es ed ing er ers ion ions y ies ied".split(" ").map((ending) => stem + ending)];
 }
 
-interface Tally extends Pick<Term, "pair" | "inTitle"> {
+interface Tally extends Omit<Term, "weight"> {
   readonly hashes: number[];
   uses: number;
 }
@@ -92,12 +94,18 @@ function termsIn(text: string): Tally[] {
     if (!hashes.includes(hash)) hashes.push(hash);
     const term = terms.get(hashes[0]!) ?? {
       pair: kind === "pair",
+      compound,
       inTitle: start < titleEnd,
       uses: 0,
       hashes,
     };
     term.uses += start < titleEnd ? TITLE_WEIGHT : 1;
     terms.set(hashes[0]!, term);
+    // Someone who asks about "the retry delay" may mean `retryDelay`.
+    if (kind !== "pair" || start >= titleEnd || !/^[a-z]+ [a-z]+$/.test(word)) return;
+    const joined = hashOf(word.replace(" ", "_"));
+    if (!terms.has(joined))
+      terms.set(joined, { pair: false, compound: true, inTitle: true, uses: 1, hashes: [joined] });
   });
   return [...terms.values()].sort((a, b) => b.uses - a.uses);
 }

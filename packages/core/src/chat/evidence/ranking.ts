@@ -17,7 +17,7 @@ export interface Ranking {
   readonly mentioned: Mentions;
 }
 
-/** Fitted on real bug reports. The signals in `SCALED` are first scaled so that the best file has 1. */
+/** Those that a bug report can trip were fitted on real ones. The signals in `SCALED` are first scaled so that the best file has 1. */
 const WEIGHTS = {
   words: 0.7,
   pairs: 0.4,
@@ -27,6 +27,7 @@ const WEIGHTS = {
   folders: 0.4,
   size: 0.2,
   churn: 0.4,
+  definesSubject: 1.2,
   mentioned: 0.3,
   mentionedInTitle: 1.5,
   test: -1.1,
@@ -152,6 +153,7 @@ async function signalsOf(
       pairs: 0,
       titleWords: 0,
       definitions: 0,
+      definesSubject: 0,
       fileName: 0,
       folders: 0,
       size: Math.log(1 + length),
@@ -170,8 +172,11 @@ async function signalsOf(
       if (terms[term]!.pair) signals.pairs += gain;
       else signals.words += gain;
       if (terms[term]!.inTitle) signals.titleWords += gain;
-      if (entry & DEFINED)
-        signals.definitions += (worth[term]! * definedWorth[term]!) / definers[term]! ** 0.5;
+      if (!(entry & DEFINED)) continue;
+      signals.definitions += (worth[term]! * definedWorth[term]!) / definers[term]! ** 0.5;
+      // A question of one line that names something is most likely about its definition.
+      if (terms[term]!.compound && query.title === query.text)
+        signals.definesSubject = Math.max(signals.definesSubject, 1 / definers[term]!);
     }
     for (const [term, inName] of inPaths[index]!) {
       if (inName) signals.fileName = Math.max(signals.fileName, worth[term]!);
