@@ -61,7 +61,7 @@ function parseBlock({ blocks }: Reply): z.infer<typeof blockSchema> | string {
   if (blocks.length > 1) return "A reply may hold only one shijimi block.";
   try {
     const parsed = blockSchema.safeParse(JSON.parse(blocks[0] ?? "{}"));
-    return parsed.data ?? `The shijimi block is not valid: ${z.prettifyError(parsed.error!)}`;
+    return parsed.data ?? `The shijimi block is not valid: ${z.prettifyError(parsed.error)}`;
   } catch (error) {
     return `The shijimi block is not JSON: ${errorMessage(error)}`;
   }
