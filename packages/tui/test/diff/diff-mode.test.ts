@@ -102,12 +102,27 @@ describe("diff mode", () => {
     await editor.see("86 unchanged lines");
     editor.click(editor.locate("86 unchanged"));
     await editor.see("line 12");
-    editor.click(editor.locate("top"));
-    editor.press("v2jy");
+    editor.drag(editor.locate("top"), editor.locate("line 2"));
+    editor.press("y");
     await editor.until(() => editor.copies.length > 0);
     expect(editor.copies).toEqual(["top\nline 1\nline 2\n"]);
     editor.mouse("wheel-down", { x: 20, y: 10 });
     await editor.gone("+ top");
+  });
+
+  it("finds a file by name among many, and copies selected lines", async () => {
+    const files = Object.fromEntries(
+      Array.from({ length: 300 }, (_, n) => [`src/file-${n}.txt`, `text ${n}\nmore\nrest\n`]),
+    );
+    const editor = await openDiff(changed({}, files), { columns: 200, rows: 50 });
+    await editor.see("1 of 300 files +900");
+    editor.press("f", "file-217", "Enter");
+    await editor.see("+ text 217");
+    editor.press("vjy");
+    await editor.until(() => editor.copies.length > 0);
+    expect(editor.copies).toEqual(["text 217\nmore\n"]);
+    editor.resize(30, 8);
+    await editor.see(/^─ A .*217\.txt.*\n.*text 217|^▸.*more/m);
   });
 
   it("says why there is nothing to show", async () => {

@@ -1,7 +1,6 @@
 import { describe, expect, it } from "vitest";
 import { MockGitHub } from "../../../core/test/support/github.js";
-import { git, repository, scratch, writeFiles } from "../../../core/test/support/sandbox.js";
-import { lacks } from "../../../core/test/support/sandbox.js";
+import { git, lacks, repository, scratch, writeFiles } from "../../../core/test/support/sandbox.js";
 import { newUser, shj, startEditor } from "../support/editor.js";
 
 function diverged() {
