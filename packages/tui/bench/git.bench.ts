@@ -54,6 +54,13 @@ async function* diffMode(root: string, peer: Row["peer"]): AsyncIterable<Row> {
     const steps = [];
     for (let file = 2; file < 40; file++) steps.push(await answer(["]f"], ` ${file} of 1000 files`));
     yield { work: "Next file in diff mode", ours: median(steps), unit: "ms" };
+
+    await answer(["q"], " NOR ");
+    writeFiles(root, { "a.ts": Array.from({ length: 100_000 }, (_, line) => `call(${line});\n`).join("") });
+    await answer(["Space", "G"], "1 of 1001 files");
+    const moves = [];
+    for (let line = 2; line < 100; line++) moves.push(await answer(["j"], `▸${String(line).padStart(13)} +`));
+    yield { work: "Key to paint in a diff of 100,000 lines", ours: median(moves), unit: "ms" };
   } finally {
     await editor.kill();
   }
