@@ -357,7 +357,9 @@ function host.open_diff(id, proposal, current)
   local function open()
     vim.cmd("tab sbuffer " .. diff.before .. " | diffthis")
     diff.tab = api.nvim_get_current_tabpage()
-    vim.wo.winbar = "Current: " .. fn.strtrans(fn.fnamemodify(proposal.path, ":~:.")):gsub("%%", "%%%%")
+    local unsaved = buffer_of(proposal.path) and vim.bo[buffer_of(proposal.path)].modified
+    vim.wo.winbar = (unsaved and "On disk, without your unsaved edits: " or "Current: ")
+      .. fn.strtrans(fn.fnamemodify(proposal.path, ":~:.")):gsub("%%", "%%%%")
     api.nvim_open_win(diff.after, true, { split = "right" })
     vim.cmd("diffthis")
     vim.wo.winbar = "Enter accept  Esc reject  do drop hunk"

@@ -262,6 +262,13 @@ describe("notifications", () => {
     await expect.poll(() => client.heard("selection_changed").at(-1)).toMatchObject(expected);
   });
 
+  it("name a file of secrets, and keep its text", async () => {
+    const { client, host, root } = await start({ ".env": "TOKEN=abc\n" });
+    host.reveal({ path: join(root, ".env"), range: span(0, 0, 1, 0) });
+    await expect.poll(() => client.heard("selection_changed").at(-1)).toMatchObject({ text: "" });
+    expect(JSON.stringify(client.received)).not.toContain("TOKEN");
+  });
+
   it("hold a mention until the client listens, and send its text as the selection", async () => {
     const { bridge, client, host, path } = await start();
     host.reveal({ path, range: span(1, 0, 2, 2) });

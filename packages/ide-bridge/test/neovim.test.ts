@@ -136,11 +136,11 @@ describe.skipIf(lacks("nvim"))("nvim", () => {
     expect(await host.documents()).toMatchObject([{ path: a }]);
   });
 
-  it.each([":q<CR>", ":tabclose<CR>", ":bwipeout<CR>", "q"])(
+  it.each([":q<CR>", ":tabclose<CR>", ":bwipeout<CR>", "q", "do<CR>"])(
     "rejects a proposal that is left by %s",
     async (typed) => {
       const { host, keys, a, showsDiff } = await withFiles();
-      const outcome = propose(host, a, "new\n");
+      const outcome = propose(host, a, "new\n日本語\nthree\n");
       await expect.poll(showsDiff).toBe(true);
       await keys(typed);
       expect(await outcome).toEqual({ accepted: false });

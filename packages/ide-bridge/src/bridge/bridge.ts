@@ -1,6 +1,7 @@
 import { randomBytes } from "node:crypto";
 import { rmSync } from "node:fs";
 import { createServer, type IncomingMessage, type Server } from "node:http";
+import { relative } from "node:path";
 import type { Duplex } from "node:stream";
 import {
   type EditorHost,
@@ -10,6 +11,7 @@ import {
   ShijimiError,
   type Unsubscribe,
 } from "@shijimi/core";
+import { isSecretPath } from "@shijimi/core/secrets";
 import { EventEmitter } from "eventemitter3";
 import { asError } from "../events.js";
 import type { Environment } from "../paths.js";
@@ -219,7 +221,9 @@ export class IdeBridge extends EventEmitter<IdeBridgeEvents> {
   async #sendSelection(): Promise<void> {
     const selection = await this.#readSelection();
     if (!selection) return;
-    const params = wireSelection({ ...selection, text: selection.text.slice(0, MAX_SELECTION_LENGTH) });
+    // Selecting is not sending: the text of a file of secrets goes to the model only by `mention`.
+    const text = isSecretPath(relative(this.#host.root, selection.path)) ? "" : selection.text;
+    const params = wireSelection({ ...selection, text: text.slice(0, MAX_SELECTION_LENGTH) });
     const key = JSON.stringify(params);
     for (const [connection, sent] of this.#connections) {
       if (sent === key) continue;

@@ -44,9 +44,11 @@ type Message =
   | ["command", "follow"]
   | ["command", "send", string, number, number];
 
-async function diskText(path: string): Promise<string> {
+/** The file as it is now, in the proposal's terms: LF endings, and a BOM only if that has one. */
+async function currentText({ path, text }: DiffProposal): Promise<string> {
   try {
-    return (await readFile(path, "utf8")).replaceAll("\r\n", "\n");
+    const current = (await readFile(path, "utf8")).replaceAll("\r\n", "\n");
+    return text.startsWith("\ufeff") ? current : current.replace(/^\ufeff/, "");
   } catch (error) {
     if (errorCode(error) === "ENOENT") return "";
     throw error;
@@ -118,7 +120,7 @@ export class NeovimHost extends EventEmitter<NeovimHostEvents> implements Editor
     proposal: DiffProposal,
     { signal }: { readonly signal: AbortSignal },
   ): Promise<DiffOutcome> {
-    const current = await diskText(proposal.path);
+    const current = await currentText(proposal);
     if (signal.aborted) return { accepted: false };
     const id = ++this.#lastDiff;
     const withdraw = (): void => {
@@ -131,9 +133,10 @@ export class NeovimHost extends EventEmitter<NeovimHostEvents> implements Editor
         this.#diffs.set(id, resolve);
         this.#rpc.call("open_diff", id, proposal, current).catch(reject);
       });
-      return lines
-        ? { accepted: true, text: textOfLines(lines, proposal.text, current) }
-        : { accepted: false };
+      const text = lines && textOfLines(lines, proposal.text, current);
+      // With every hunk dropped, nothing is left to accept.
+      const accepted = text !== false && (text !== current || text === proposal.text);
+      return accepted ? { accepted, text } : { accepted };
     } finally {
       this.#diffs.delete(id);
       signal.removeEventListener("abort", withdraw);
