@@ -44,6 +44,8 @@ export class DiffPane {
   #height = 20;
   /** The row on each screen line of the last frame. */
   #shown: number[] = [];
+  /** The screen lines that each row takes, where it has been measured at this width. */
+  readonly #heights = new Map<number, number>();
 
   constructor(
     path: string,
@@ -175,6 +177,7 @@ export class DiffPane {
   draw(surface: Surface, focused: boolean): void {
     if (surface.width !== this.#width || surface.height !== this.#height) {
       [this.#width, this.#height] = [surface.width, surface.height];
+      this.#heights.clear();
       this.#reveal ??= "near";
     }
     const oneSided = this.diff.before.length === 0 || this.diff.after.length === 0;
@@ -225,6 +228,7 @@ export class DiffPane {
     const [cursor, top] = [this.row, this.#rows[this.#top.row]];
     const context = this.#whole ? Infinity : CONTEXT_LINES;
     this.#rows = layOut(this.diff, { split: this.#split, context, opened: this.#opened, notes: this.#notes });
+    this.#heights.clear();
     this.#restore(cursor, top);
   }
 
@@ -270,7 +274,9 @@ export class DiffPane {
   }
 
   #heightOf(row: number): number {
-    return Math.max(1, this.#paint(row).length);
+    const height = this.#heights.get(row) ?? Math.max(1, this.#paint(row).length);
+    this.#heights.set(row, height);
+    return height;
   }
 
   /** The screen line `by` lines further on, stopping at either end. */
