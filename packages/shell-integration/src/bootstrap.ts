@@ -73,7 +73,10 @@ export function shellLaunch({
     case undefined:
       return { command, args: [...args], env, shell, nonce };
     case "zsh":
-      return launch([], { ZDOTDIR: join(scripts(), "zsh"), SHIJIMI_ZDOTDIR: env.ZDOTDIR });
+      return launch([], {
+        ZDOTDIR: join(scripts(), "zsh"),
+        ...(env.ZDOTDIR !== undefined && { SHIJIMI_ZDOTDIR: env.ZDOTDIR }),
+      });
     case "bash":
       return launch(["--rcfile", join(scripts(), "start.bash")]);
     case "fish":
