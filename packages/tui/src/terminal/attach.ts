@@ -1,0 +1,69 @@
+import { ShijimiError } from "@shijimi/core";
+import type { Screen, Terminal, TerminalClient } from "@shijimi/shell-integration/terminal";
+import { print } from "../cli/output.js";
+import { Painter } from "../screen/painter.js";
+import { readInput } from "../screen/reader.js";
+import { look, span } from "../screen/style.js";
+import { Surface } from "../screen/surface.js";
+import { takeOver } from "../screen/tty.js";
+import { mouseInput, piecesOf } from "./rows.js";
+
+/** Ctrl+\ */
+const DETACH = "\x1c";
+
+/** Shows one terminal in the whole window until it ends or the user detaches. */
+export async function attach(terminal: Terminal, client: TerminalClient): Promise<void> {
+  const { stdin, stdout } = process;
+  const { id } = terminal.info;
+  if (!stdin.isTTY || !stdout.isTTY)
+    throw new ShijimiError("no-tty", `Attaching needs a terminal. "shj term read ${id}" prints the text.`);
+  if (process.env.SHIJIMI_TERMINAL === id)
+    throw new ShijimiError("attach-to-self", "A terminal cannot be attached inside itself.");
+
+  const painter = new Painter({ depth: 24, light: false });
+  let screen: Screen | undefined;
+  const draw = (): void => {
+    const surface = Surface.blank(stdout.columns, stdout.rows);
+    surface.lines(screen?.rows.map((row) => piecesOf(row)) ?? []);
+    if (screen?.cursor.visible) surface.cursor(screen.cursor.column, screen.cursor.row, screen.cursor.shape);
+    if (client.state === "reconnecting")
+      surface.right(0, [span(" Reconnecting… ", { ...look.warning, inverse: true })]);
+    stdout.write(painter.paint(surface.frame));
+  };
+  const fit = (): void => {
+    painter.forget();
+    terminal.resize(Math.max(2, stdout.columns), Math.max(1, stdout.rows));
+  };
+
+  const restore = takeOver(stdin, stdout);
+  fit();
+  stdout.on("resize", fit);
+  const unwatch = terminal.watch((next) => {
+    screen = next;
+    draw();
+  });
+  await new Promise<void>((finish) => {
+    if (terminal.info.exit) finish();
+    terminal.on("exit", () => finish());
+    client.on("state", (state) => (state === "disconnected" ? finish() : draw()));
+    for (const signal of ["SIGTERM", "SIGHUP", "SIGINT"]) process.once(signal, () => finish());
+    readInput(stdin, (inputs) => {
+      for (const input of inputs) {
+        if (input.type === "key" && input.raw === DETACH) return finish();
+        if (input.type === "key") terminal.send({ type: "key", sequence: input.raw });
+        else if (input.type === "mouse") terminal.send(mouseInput(input));
+        else if (input.type !== "background") terminal.send(input);
+      }
+    });
+  });
+  unwatch();
+  client.removeAllListeners("state");
+  restore();
+  stdin.destroy();
+  const { exit } = terminal.info;
+  if (client.state === "disconnected")
+    throw new ShijimiError("link-lost", "Disconnected: the terminal daemon does not answer.");
+  print(
+    exit ? `Terminal ${id} exited with code ${exit.exitCode}.` : `Detached. Terminal ${id} goes on running.`,
+  );
+}

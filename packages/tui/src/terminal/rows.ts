@@ -1,0 +1,23 @@
+// Between a terminal's rows and events and the editor's own.
+import { isPlainText, type Piece, textWidth } from "@shijimi/core";
+import type { Row, TerminalInput } from "@shijimi/shell-integration/terminal";
+import type { Mouse } from "../screen/input.js";
+import type { Style } from "../screen/style.js";
+
+/** A row as pieces whose source is its line's text, in which the row starts at `offset`. */
+export function piecesOf({ runs }: Row, offset = 0): Piece<Style>[] {
+  return runs.flatMap(({ text, width, style }): Piece<Style>[] => {
+    const source = { from: offset, to: (offset += text.length) };
+    if (style?.hidden) return [{ text: " ".repeat(width), style, source }];
+    // The emulator's idea of an emoji's width rules, since the program placed its cursor by it.
+    const shown = isPlainText(text) || textWidth(text) <= width ? text : text.replaceAll("\ufe0f", "");
+    const padding = width - textWidth(shown);
+    return [{ text: shown, style, source }, ...(padding > 0 ? [{ text: " ".repeat(padding), style }] : [])];
+  });
+}
+
+export function mouseInput({ action, button, x, y, shift, alt, ctrl }: Mouse): TerminalInput {
+  const place = { type: "mouse", column: x, row: y, shift, alt, ctrl } as const;
+  if (action === "wheel-up" || action === "wheel-down") return { ...place, action: "press", button: action };
+  return { ...place, action: action === "drag" ? "move" : action, button };
+}

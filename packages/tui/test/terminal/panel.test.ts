@@ -1,0 +1,271 @@
+import { existsSync, readFileSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { expect, it } from "vitest";
+import { lacks, repository, writeFiles } from "../../../core/test/support/sandbox.js";
+import { newUser, startEditor } from "../support/editor.js";
+import { command, commandLine, startTerminal } from "./support.js";
+
+it("a failure becomes a suggestion, a success clears it, and leaving the shell closes the panel", async () => {
+  const editor = await startTerminal();
+  editor.press("false", "Enter");
+  await editor.see("1 suggestion (Alt+I)");
+  expect(editor.text).toContain("1 bash  ✗");
+  editor.press("shj --version", "Enter");
+  await editor.gone("suggestion");
+  await editor.see(/^\d+\.\d+\.\d+$/m);
+  editor.press("Alt+T");
+  await editor.see(" NOR ");
+  editor.press("Space", "t", "exit", "Enter");
+  await editor.gone("1 bash");
+  await editor.see(" NOR ");
+});
+
+it("passes on the keys that the editor uses elsewhere, and pastes", async () => {
+  const editor = await startTerminal();
+  editor.press("stty raw -echo; echo go; cat -v", "Enter");
+  await editor.see(/^go/m);
+  editor.press("Ctrl+S", "Space", ":", "Tab", "Alt+B", "Ctrl+Space", "F2", "PageUp");
+  editor.paste("日本\nx");
+  await editor.see(/\^S :\s+\^\[b\^@\^\[OQ\^\[\[5~M-.*\^Mx/);
+});
+
+it("after kill -9 during a command, reopening shows the same shell with all its output", async () => {
+  const first = await startTerminal();
+  const { cwd, environment } = first;
+  first.press(
+    "mine=kept; echo start$$; until [ -e go ]; do sleep .05; done; seq 300; touch done; false",
+    "Enter",
+  );
+  await first.see(/start\d+/);
+  const [started] = /start\d+/.exec(first.text);
+  await first.kill("SIGKILL");
+  writeFileSync(join(cwd, "go"), "");
+  await expect.poll(() => existsSync(join(cwd, "done"))).toBe(true);
+
+  const elsewhere = await startTerminal({ environment });
+  expect(elsewhere.text).not.toMatch(/300|2 bash/);
+  const second = await startEditor({ cwd, environment, columns: 80, rows: 24 });
+  await second.see(/^299\n300\n\$/m);
+  await second.see("1 suggestion");
+  second.press("Alt+T", "echo $mine start$$", "Enter");
+  await second.see(`kept ${started}`);
+  command(second, "term scrollback");
+  second.press("g");
+  await second.see(`${started}\n1\n2\n`);
+});
+
+it("two editors that start a terminal at once share one daemon", async () => {
+  const environment = newUser();
+  await Promise.all([startTerminal({ environment }), startTerminal({ environment })]);
+  expect(await commandLine(environment).json("daemon", "status")).toMatchObject({
+    running: true,
+    terminals: 2,
+  });
+});
+
+it("reports a dead daemon, keeps the text, refuses input, and opens a new terminal", async () => {
+  const editor = await startTerminal();
+  editor.press("echo old$((1+1))", "Enter");
+  await editor.see("old2");
+  process.kill((await commandLine(editor.environment).json("daemon", "status")).pid, "SIGKILL");
+  await editor.see("Reconnecting");
+  await editor.see("Disconnected");
+  expect(editor.text).toMatch(/old2.*Enter Reconnect/s);
+  editor.press("x");
+  await editor.see("was not sent");
+  editor.press("Alt+N", "echo new$((1+1))", "Enter");
+  await editor.see("new2");
+  expect(editor.text).not.toMatch(/old2|Disconnected/);
+});
+
+it("says why a shell cannot start", async () => {
+  const editor = await startEditor({
+    cwd: repository(),
+    environment: newUser({ settings: '[terminal]\nshell = "no-such-shell"' }),
+  });
+  editor.press("Alt+T");
+  await editor.see("Cannot start no-such-shell: there is no such program");
+  expect(editor.text).toContain(" NOR ");
+});
+
+it("scrolls, searches and jumps between prompts", async () => {
+  const editor = await startTerminal();
+  editor.press("seq 100 200", "Enter");
+  await editor.see(/^200\n\$/m);
+  editor.press("seq 500 600", "Enter");
+  await editor.see(/^600\n\$/m);
+  editor.mouse("wheel-up", editor.locate("600"));
+  await editor.see("↑ 3");
+  editor.press("\x1b[5;2~", "[");
+  await editor.see(/^\$ seq 500 600 +↑/m);
+  editor.press("[");
+  await editor.see(/^\$ seq 100 200 +↑/m);
+  editor.press("G", "\x1b[5;2~", "/", "50", "Enter");
+  await editor.see("Match 13 of 13");
+  expect(editor.cell(1, editor.locate("550").y).isInverse()).toBeTruthy();
+  editor.press("N");
+  await editor.see(/^150$/m);
+  editor.press("q", "echo back$?", "Enter");
+  await editor.see("back0");
+});
+
+it("copies a drag without soft wraps, and keeps it on its text through output and resizing", async () => {
+  const long = `BEGIN ${"日本語 word ".repeat(9)}END`;
+  const editor = await startTerminal({ files: { "a.txt": `${long}\n` }, rows: 40 });
+  editor.press("clear; seq 30; cat a.txt; until [ -e go ]; do sleep .05; done; seq 3", "Enter");
+  await editor.see("END");
+  const end = editor.locate("END");
+  editor.drag(editor.locate("BEGIN"), { x: end.x + 2, y: end.y });
+  await editor.see(`Copied ${long.length} characters from the terminal`);
+  expect(editor.copies).toEqual([long]);
+  writeFileSync(join(editor.cwd, "go"), "");
+  await editor.see(/END\n1\n2\n3\n/);
+  editor.resize(50, 40);
+  await editor.see(/BEGIN.*\n.*\n.*END\n1\n/);
+  const inverse = (text) => Boolean(editor.cell(editor.locate(text).x, editor.locate(text).y).isInverse());
+  await editor.until(
+    () => editor.text.includes("END") && inverse("BEGIN") && inverse("END") && !inverse("30"),
+  );
+
+  editor.click(editor.locate("word"));
+  editor.click(editor.locate("word"));
+  await editor.until(() => editor.copies.at(-1) === "word");
+  editor.mouse("press", { x: 40, y: editor.locate("BEGIN").y - 1 });
+  editor.mouse("drag", { x: 0, y: 0 });
+  await editor.see(/^1 +↑/m);
+  editor.mouse("release", { x: 0, y: 0 });
+  await editor.until(() => editor.copies.length === 3);
+  expect(editor.copies[2]).toMatch(/(^|\n)1\n2\n3\n.*\n30$/s);
+});
+
+it("shows tabs with their state, offers to go to a waiting one, and keeps notifications", async () => {
+  const editor = await startTerminal({ columns: 130 });
+  editor.press(
+    "until [ -e go ]; do sleep .05; done; x=$(shj activity waiting 2>&1); shj notify Build 'is ready'",
+    "Enter",
+    "Alt+N",
+  );
+  await editor.see("2 bash");
+  editor.press("\x1b[O");
+  let output = "";
+  editor.process.onData((data) => (output += data));
+  editor.press("touch go", "Enter");
+  await editor.see("bash is waiting for you");
+  await editor.see("2 notifications");
+  await editor.see(/\? waiting • +2 bash/);
+  expect(output).toContain("\x1b]777;notify;bash is waiting for you;");
+  editor.press("\x1b[I", "Alt+T", "Space", "n");
+  await editor.see(/• Build: is ready.*\n.*• bash is waiting/);
+  editor.press("Enter");
+  await editor.gone("notifications");
+  await editor.see("until [ -e go ]");
+  editor.press("\x1b[6;5~");
+  await editor.see("touch go");
+  await editor.see("It needs input");
+  editor.press("Alt+I", "Enter");
+  await editor.see("until [ -e go ]");
+  await editor.gone("It needs input");
+});
+
+it("the history view copies an entry, and runs an edited one only in a new terminal", async () => {
+  const editor = await startTerminal();
+  editor.press("echo out | tee -a ran; false", "Enter");
+  await editor.see("1 suggestion");
+  command(editor, "term history");
+  await editor.see(/✗ echo out.*exit 1/);
+  editor.press("Enter");
+  await editor.see("edit and run");
+  editor.press("y");
+  await editor.until(() => editor.copies[0] === "out");
+  editor.press(":term history", "Enter");
+  await editor.see("Command history");
+  editor.press("Enter");
+  await editor.see("edit and run");
+  editor.press("e");
+  await editor.see("Run in a new terminal");
+  expect(readFileSync(join(editor.cwd, "ran"), "utf8")).toBe("out\n");
+  editor.press("; echo again$?", "Enter");
+  await editor.see(/2 bash.*again1/s);
+});
+
+it("asks before closing a terminal in which something runs", async () => {
+  const editor = await startTerminal();
+  editor.press("sleep 600", "Enter");
+  await editor.see("bash: sleep");
+  command(editor, "term close");
+  await editor.see("sleep is still running");
+  editor.press("y");
+  await editor.gone("1 bash");
+});
+
+it.skipIf(lacks("vim"))("vim works: colour, mouse, paste, resize", async () => {
+  const editor = await startTerminal({ files: { "a.txt": "", "b.c": "int one;\nint two;\n" } });
+  command(editor, "term zoom");
+  editor.press("vim -u NONE -N -i NONE -c 'syntax on | set mouse=a ttymouse=sgr autoindent' b.c", "Enter");
+  await editor.see("int two;\n~");
+  const { x, y } = editor.locate("int one");
+  expect(editor.cell(x, y).isFgDefault()).toBe(false);
+  editor.click(editor.locate("two"));
+  editor.press("cw2", "Ctrl+C", "o");
+  await editor.see("INSERT");
+  editor.paste("  a\n  b");
+  editor.press("Ctrl+C");
+  await editor.gone("INSERT");
+  editor.resize(70, 20);
+  await editor.until(() => editor.lines[18].includes("TERM") && editor.lines[17] === "");
+  editor.press(":echo 'size' &columns &lines", "Enter");
+  await editor.see("size 70 15");
+  editor.press(":wq", "Enter");
+  await editor.see("$ vim");
+  expect(readFileSync(join(editor.cwd, "b.c"), "utf8")).toBe("int one;\nint 2;\n  a\n  b\n");
+});
+
+it.skipIf(lacks("less"))("less works: arrows, the wheel, and the screen afterwards", async () => {
+  const editor = await startTerminal();
+  editor.press("seq 1000 2000 | less", "Enter");
+  await editor.see(/^1000$/m);
+  editor.press("Down");
+  await editor.gone(/^1000$/m);
+  editor.mouse("wheel-down", editor.locate("1001"));
+  await editor.see(/less.*\n1004\n/);
+  editor.press("q");
+  await editor.see("| less\n$");
+});
+
+it.skipIf(lacks("zsh"))("zsh's completion menu inserts, and never runs", async () => {
+  const environment = newUser({ environment: { SHELL: "zsh" } });
+  writeFiles(environment.HOME, { ".zshrc": "PS1='$ '\n" });
+  const editor = await startTerminal({
+    environment,
+    files: { "a.txt": "", "my dir/x": "", "more/x": "", "zebra.txt": "" },
+  });
+  const { json, text } = commandLine(environment);
+  editor.press("cd m");
+  await editor.see(/more\/\n +my dir\//);
+  editor.press("Down", "Down", "Enter");
+  await editor.see(/^\$ cd my\\ dir\/$/m);
+  const id = (await text("term", "ls")).split(" ")[0];
+  expect(await json("term", "history", id)).toEqual([]);
+
+  editor.press("Ctrl+U", "git st");
+  await editor.see(/status\n +stash/);
+  editor.press("Tab");
+  await editor.see(/^\$ git status$/m);
+  editor.press("Ctrl+U", "git st");
+  await editor.see("stash");
+  editor.press("Enter");
+  await editor.see("'st' is not a git command");
+
+  editor.press("clear", "Enter");
+  await editor.gone("git command");
+  editor.press("npm i");
+  await editor.see("install");
+  editor.press("Esc");
+  await editor.gone("install");
+  editor.press("Ctrl+U", "ls zeb", "Tab");
+  await editor.see("ls zebra.txt");
+  editor.press("Ctrl+U", "hoam", "Ctrl+Space");
+  await editor.see("whoami");
+  editor.press("Tab");
+  await editor.see(/^\$ whoami$/m);
+});
