@@ -48,7 +48,7 @@ async function keyToPaint(launch: Launch, file: string): Promise<number[]> {
   await screen.see("INS");
   await sleep(500);
   const taken: number[] = [];
-  for (let index = 0; index < 60; index++) {
+  for (let index = 0, until = Date.now() + 6000; index < 60 && Date.now() < until; index++) {
     const letter = String.fromCharCode(0x410 + index);
     taken.push(await time(() => Promise.all([output(screen, letter), screen.press(letter)])));
     await sleep(60);
