@@ -116,7 +116,7 @@ describe.each(agents)("$name, with edits, a command and an MCP tool pre-approved
     expect(t.written()).toEqual(ALL_WRITTEN);
     expect(t.asked).toHaveLength(4);
     expect(t.asked[0].call.diffs).toMatchObject([
-      { path: t.path("a.txt"), newText: expect.stringContaining("EDITED") },
+      { path: t.path("a.txt"), oldText: "alpha\nON-DISK\n", newText: "EDITED\nON-DISK\n" },
     ]);
     expect(t.asked[2].call.command ?? t.asked[2].call.title).toContain("touch shell.txt");
     expect(checkpoint.files.map(({ path }) => path)).toEqual(ALL_WRITTEN);
@@ -316,4 +316,19 @@ describe("as a chat model", () => {
     });
     expect(t.model.seen).toBe("");
   });
+});
+
+it("claude's requests show all that replacing everywhere, and overwriting, would do", async () => {
+  const t = await lab(claude, { files: { "a.txt": "x\r\nkeep\r\nx\r\n" } });
+  const { tool, input } = claude.edit(t.path("a.txt"), "x", "y");
+  await t.run(
+    "go",
+    claude.read(t.path("a.txt")),
+    { tool, input: { ...input, replace_all: true } },
+    claude.create(t.path("a.txt"), "new"),
+  );
+  expect(t.asked.map(({ call }) => call.diffs)).toMatchObject([
+    [{ oldText: "x\nkeep\nx\n", newText: "y\nkeep\ny\n" }],
+    [{ oldText: "x\nkeep\nx\n", newText: "new\n" }],
+  ]);
 });

@@ -4,6 +4,7 @@ import type { PermissionOption, ReadTextFileRequest, WriteTextFileRequest } from
 import { ShijimiError } from "@shijimi/core";
 import { readContent } from "@shijimi/core/git";
 import type { Access } from "../profiles/profile.js";
+import { table } from "../profiles/settings-file.js";
 import { pathsOf, type ToolCall, type Transcript } from "../transcript.js";
 import type { ToolCallPatch } from "../wire/schemas.js";
 import { writeAtomically } from "../write-atomically.js";
@@ -20,6 +21,32 @@ async function readDisk(path: string): Promise<string | undefined> {
   const content = await readContent(dirname(path), basename(path));
   if (content && !isUtf8(content.bytes)) throw new ShijimiError("not-utf8", `${path} is not UTF-8 text`);
   return content?.bytes.toString();
+}
+
+/**
+ * Claude gives only the text it replaces, however often that occurs, and shows a file that it overwrites as new.
+ * The user should see what would really happen.
+ */
+async function withWholeFiles(call: ToolCall): Promise<ToolCall> {
+  const everywhere = table(call.input).replace_all === true;
+  const diffs = call.diffs.map(async (diff) => {
+    const whole = (await readDisk(await realPath(diff.path)).catch(() => undefined))?.replaceAll(
+      "\r\n",
+      "\n",
+    );
+    const [from, to] = [diff.oldText, diff.newText].map((text) => text.replaceAll("\r\n", "\n")) as [
+      string,
+      string,
+    ];
+    if (!whole?.includes(from) || whole === from) return diff;
+    const newText = !from
+      ? to
+      : everywhere
+        ? whole.replaceAll(from, () => to)
+        : whole.replace(from, () => to);
+    return { path: diff.path, oldText: whole, newText };
+  });
+  return { ...call, diffs: await Promise.all(diffs) };
 }
 
 /** Decides, for one turn, what the agent may read, write and run. */
@@ -46,7 +73,7 @@ export class Gate {
     options: readonly PermissionOption[],
     signal: AbortSignal,
   ): Promise<string | undefined> {
-    const call = this.transcript.merge(patch);
+    const call = await withWholeFiles(this.transcript.merge(patch));
     const once = options.find(({ kind }) => kind === "allow_once");
     const objection = once ? undefined : "the agent offered no way to allow it just once";
     const answer = objection ?? (await this.#decide(call, signal));

@@ -4,6 +4,7 @@ import type { ToolCall } from "../transcript.js";
 /** The agent wants to use a tool. There is no "always": agents save that answer where it outlives any guard. */
 export interface PermissionRequest {
   readonly type: "permission";
+  /** Its diffs are of whole files, where the part that the agent gave was found on disk. */
   readonly call: ToolCall;
   /** Allows this one use, unless a file it names has unsaved edits by now. */
   allow(): void;

@@ -11,6 +11,7 @@ import { plural } from "@shijimi/core";
 import type { App } from "../app/app.js";
 import { focusSide, sideView } from "../app/side-column.js";
 
+import { followAgent } from "../bridge/feature.js";
 import { showCheckpoint } from "../diff/open.js";
 import { editorHost } from "../editor/host.js";
 import { checkpointStore } from "../repository/feature.js";
@@ -177,6 +178,7 @@ export class Agents {
       this.session = undefined;
       this.manager =
         agent && new AgentManager({ host: editorHost(app), agent, checkpoints: () => checkpointStore(app) });
+      this.manager?.on("locations", ({ call }) => followAgent(app, call));
     }
     if (this.manager) this.manager.trusted = app.trusted;
   }

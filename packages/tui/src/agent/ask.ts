@@ -1,12 +1,11 @@
 import { text as readAll } from "node:stream/consumers";
 import { AgentManager, type AgentSession, type Entry, type ToolCall, type UserRequest } from "@shijimi/acp";
 import { plural, printable, ShijimiError } from "@shijimi/core";
-import { diffText } from "@shijimi/core/git";
 import { askYesNo, report, warn } from "../cli/output.js";
-import { displayPath, workspaceRoot } from "../paths.js";
+import { workspaceRoot } from "../paths.js";
 import { requireSettings } from "../settings/read.js";
 import { isTrusted } from "../trust/store.js";
-import { callDetail, commandLine, noAgent, STATUS_MARKS } from "./messages.js";
+import { callDetail, changedLines, commandLine, noAgent, STATUS_MARKS } from "./messages.js";
 
 export interface AskOptions {
   readonly readOnly?: boolean;
@@ -45,17 +44,7 @@ class Output {
 }
 
 function describe(call: ToolCall, root: string): string {
-  const diffs = call.diffs.flatMap(({ path, oldText, newText }) => {
-    const { before, after, hunks } = diffText(oldText, newText);
-    const marked = (mark: string, lines: readonly string[]): string[] =>
-      lines.map((line) => `${mark} ${line.replace(/\r?\n$/, "")}`);
-    return hunks.flatMap((hunk) => [
-      displayPath(root, path),
-      ...marked("-", before.slice(hunk.beforeStart, hunk.beforeStart + hunk.beforeCount)),
-      ...marked("+", after.slice(hunk.afterStart, hunk.afterStart + hunk.afterCount)),
-    ]);
-  });
-  return [call.title, callDetail(call), ...diffs].filter(Boolean).join("\n");
+  return [call.title, callDetail(call), ...changedLines(call, root)].filter(Boolean).join("\n");
 }
 
 function progress(entry: Entry): string | undefined {

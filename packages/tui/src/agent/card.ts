@@ -4,20 +4,20 @@ import type { App } from "../app/app.js";
 import { wrapText } from "../app/status-line.js";
 import { diffCard } from "../diff/card.js";
 import { displayPath } from "../paths.js";
-import { keyHints, type Line, look, span } from "../screen/style.js";
+import { keyHints, type Line, look, span, type Style } from "../screen/style.js";
 import type { Surface } from "../screen/surface.js";
 import { ask } from "../widgets/ask.js";
 import { page } from "../widgets/pager.js";
 import { pick } from "../widgets/picker.js";
 import type { Agents } from "./agents.js";
 import { shortTitle } from "./entries.js";
-import { callDetail } from "./messages.js";
+import { callDetail, changedLines } from "./messages.js";
 
 /** A `y` this soon after the card took the keyboard was meant for the editor. */
 const STRAY_KEY_MS = 400;
 /** No card is taller, so a huge request is not laid out whole. The pager shows all of it. */
 const CARD = { rows: 200, characters: 20_000 };
-const PAGER_COLUMNS = 76;
+const LINE_LOOKS: Record<string, Style> = { "- ": look.error, "+ ": look.success };
 const HEADINGS = {
   permission: "Allow?",
   consent: "Read-only cannot be enforced",
@@ -106,7 +106,7 @@ export class Card {
   async view(): Promise<void> {
     const { request } = this;
     if (!request) return;
-    const blocks = [{ lines: this.#body(request, PAGER_COLUMNS, true) }];
+    const blocks = [{ lines: this.#body(request, "whole") }];
     const key = await page(this.#app, {
       title: HEADINGS[request.type],
       blocks,
@@ -121,7 +121,7 @@ export class Card {
     const { request } = this;
     if (!request) return [];
     if (this.#drawn?.request !== request || this.#drawn.width !== width) {
-      const lines = this.#body(request, width, false);
+      const lines = this.#body(request, width);
       this.#drawn = { request, width, lines, cut: lines.length >= CARD.rows };
     }
     const { lines, cut } = this.#drawn;
@@ -138,8 +138,10 @@ export class Card {
     ];
   }
 
-  #body(request: UserRequest, width: number, whole: boolean): Line[] {
-    const text = (content: string, style?: Line[number]["style"]): Line[] =>
+  /** Wrapped to a width, or whole for the pager to wrap. */
+  #body(request: UserRequest, width: number | "whole"): Line[] {
+    const whole = width === "whole";
+    const text = (content: string, style?: Style): Line[] =>
       !content
         ? []
         : whole
@@ -157,13 +159,15 @@ export class Card {
     const { call } = request;
     const { root } = this.#app;
     const detail = callDetail(call);
-    const diffs = call.diffs.flatMap(({ path, oldText, newText }) =>
-      diffCard(
-        { path: displayPath(root, path), before: oldText || undefined, after: newText },
-        width,
-        whole ? Infinity : CARD.rows,
-      ),
-    );
+    const diffs = whole
+      ? changedLines(call, root).map((line) => [span(line, LINE_LOOKS[line.slice(0, 2)] ?? look.bold)])
+      : call.diffs.flatMap(({ path, oldText, newText }) =>
+          diffCard(
+            { path: displayPath(root, path), before: oldText || undefined, after: newText },
+            width,
+            CARD.rows,
+          ),
+        );
     const title =
       call.command !== undefined && call.title.includes(call.command) ? "" : shortTitle(call, root);
     const places =

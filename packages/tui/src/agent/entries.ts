@@ -18,8 +18,13 @@ const TITLE_CHARACTERS = 300;
 const OUTPUT_LINES = 3;
 const LISTED_FILES = 12;
 
-/** A title with the workspace's path taken out. */
-export const shortTitle = ({ title }: ToolCall, root: string): string => title.replaceAll(`${root}/`, "");
+const VERBS: Partial<Record<ToolCall["kind"], string>> = { read: "Read ", edit: "Edit ", search: "Search " };
+
+/** A title with the workspace's path taken out, and a verb where the agent gives only the file. */
+export function shortTitle({ title, kind }: ToolCall, root: string): string {
+  const verb = /^\p{Lu}\p{Ll}+(\s|$)|^grep /u.test(title) ? "" : (VERBS[kind] ?? "");
+  return verb + title.replaceAll(`${root}/`, "");
+}
 
 function toolLines(call: ToolCall, root: string): Line[] {
   const title = shortTitle(call, root);

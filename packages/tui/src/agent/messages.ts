@@ -1,5 +1,7 @@
 // Wording that the panel, `shj ask` and `shj doctor` share.
 import { type AgentCommand, findAgents, type ToolCall } from "@shijimi/acp";
+import { diffText } from "@shijimi/core/git";
+import { displayPath } from "../paths.js";
 import { userSettingsPath } from "../settings/read.js";
 
 export const STATUS_MARKS = { pending: "○", in_progress: "◐", completed: "●", failed: "✗" } as const;
@@ -32,4 +34,18 @@ export function callDetail({ command, diffs, input, text }: ToolCall): string {
     ([name, value]) => `${name}: ${typeof value === "string" ? value : JSON.stringify(value)}`,
   );
   return [text, ...lines].filter(Boolean).join("\n");
+}
+
+/** Every line that a call would remove (`- `) or add (`+ `), uncut, each run under its `path:line`. */
+export function changedLines({ diffs }: ToolCall, root: string): string[] {
+  const marked = (mark: string, lines: readonly string[], start: number, count: number): string[] =>
+    lines.slice(start, start + count).map((line) => `${mark} ${line.replace(/\r?\n$/, "")}`);
+  return diffs.flatMap(({ path, oldText, newText }) => {
+    const { before, after, hunks } = diffText(oldText, newText);
+    return hunks.flatMap((hunk) => [
+      `${displayPath(root, path)}:${hunk.afterStart + 1}`,
+      ...marked("-", before, hunk.beforeStart, hunk.beforeCount),
+      ...marked("+", after, hunk.afterStart, hunk.afterCount),
+    ]);
+  });
 }

@@ -1,5 +1,5 @@
-import { Repository } from "@shijimi/core/git";
 import type { App } from "../app/app.js";
+import { listFiles } from "../find/project.js";
 import { shorten } from "../screen/cells.js";
 import type { Key } from "../screen/input.js";
 import { type Line, look, span } from "../screen/style.js";
@@ -109,9 +109,7 @@ export class Prompt {
   }
 
   async #paths(query: string): Promise<Completion[]> {
-    this.#files ??= Repository.find({ cwd: this.#app.root }).then(
-      (repository) => repository?.trackedFiles() ?? [],
-    );
+    this.#files ??= listFiles(this.#app.root);
     const [files, { default: fuzzysort }] = await Promise.all([this.#files, import("fuzzysort")]);
     const best = query
       ? fuzzysort.go(query, files, { limit: 50 }).map(({ target }) => target)
