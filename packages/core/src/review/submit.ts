@@ -62,7 +62,8 @@ async function discard(endpoint: Endpoint, review: ReviewNode, ours: Attempt["co
     review.comments,
     async (after) => (await readReview(endpoint, review.id, after)).comments,
   );
-  const squeeze = (text: string): string => text.replace(/^Lines? \d[^:]*:|\s/g, "");
+  // What comes back may have gained line numbers, lost white space, and had its controls spelled out by gh.
+  const squeeze = (text: string): string => text.replace(/^(Lines? \d[^:]*:\s*)+|\^[@-_]|[\s\p{Cc}]/gu, "");
   const kept = new Set(ours.map(({ body }) => squeeze(body)));
   if (review.body || comments.some(({ body }) => !kept.has(squeeze(body)))) {
     const message = `You have a review in progress on GitHub. Finish or discard it first: ${review.url}`;

@@ -128,7 +128,7 @@ describe.skipIf(lacks("gh"))("a review, through gh", () => {
   });
 
   describe("submitting", () => {
-    const BODIES = Array.from({ length: 12 }, (_, index) => `Note ${index}`);
+    const BODIES = Array.from({ length: 12 }, (_, index) => `Note \x1b${index}`);
     const write = async () => {
       for (const body of BODIES) await review.add({ path: "a.txt", lines: span(10), body });
     };

@@ -1,0 +1,92 @@
+import { errorCode, plural, ShijimiError } from "@shijimi/core";
+import { type GitHub, type PullRequest, Review } from "@shijimi/core/review";
+import type { App } from "../app/app.js";
+import { isAtWork } from "../diff/attention.js";
+import { showDiff } from "../diff/open.js";
+import { choose } from "../widgets/confirm.js";
+import { pick } from "../widgets/picker.js";
+import { livePullRequest } from "./feature.js";
+import { ReviewSession } from "./session.js";
+
+/** The branch's own or, if it has none, the one that the user picks. */
+async function find(app: App, github: GitHub): Promise<PullRequest | undefined> {
+  const current = await github.currentPullRequest().catch((error: unknown) => {
+    if (errorCode(error) !== "detached-head") throw error;
+  });
+  if (current) return current;
+  const open = await github.openPullRequests();
+  if (open.length === 0) throw new ShijimiError("no-pull-request", "There is no open pull request");
+  const choices = open.map(({ number, title, author }) => ({
+    value: number,
+    label: `#${number} ${title}`,
+    detail: author,
+  }));
+  app.say("This branch has no pull request");
+  const number = await pick(app, { title: "Open pull requests", choices });
+  return number === undefined ? undefined : github.pullRequest(number);
+}
+
+/** Offers to bring the pull request's commits into the working tree. Returns whether to go on. */
+async function bringHere(app: App, github: GitHub, pullRequest: PullRequest): Promise<boolean> {
+  const { number, headBranch, fromFork, own } = pullRequest;
+  // After a local rebase, the files here are the newer ones.
+  const ours =
+    app.suggestions.facts.pullRequest?.number === number || app.suggestions.facts.branch?.name === headBranch;
+  const distrust = app.trusted && fromFork && !own;
+  const detail = [
+    ours ? "It has commits that this branch lacks." : `Its branch, ${headBranch}, is not checked out.`,
+    ...(distrust ? ["It comes from someone's fork, so the workspace will stop being trusted."] : []),
+  ];
+  const answers: Record<string, string> = {
+    y: "check it out",
+    ...(ours && { s: "show the files as they are" }),
+  };
+  const answer = await choose(app, `Check out #${number}?`, detail.join("\n"), answers);
+  if (answer !== "y") return answer === "s";
+  if (app.editor.buffers.some(({ dirty, path }) => dirty && path !== undefined))
+    throw new ShijimiError("unsaved", `Save or discard your unsaved edits before checking out #${number}`);
+  // First, so that no language server or hook of ours gets to run a stranger's code.
+  if (distrust) await app.commands.parse("untrust")?.command.run(app, { argument: "", count: 1 });
+  await github.checkout(pullRequest).finally(() => app.emit("workspace-changed"));
+  return true;
+}
+
+/** Opens diff mode on a pull request. */
+export async function showReview(app: App, pullRequest: PullRequest): Promise<void> {
+  const live = await livePullRequest(app);
+  const { github } = live;
+  const review = await Review.open({ repository: github.repository, pullRequest });
+  if (!(await review.isCheckedOut()) && !(await bringHere(app, github, pullRequest))) return;
+  // If this fails, the next submit tries again and says why.
+  const earlier = await review.recover().catch(() => undefined);
+  const session = new ReviewSession(app, github, review);
+  session.view = await showDiff(app, session);
+  live.onChange = (newer) =>
+    session.view && newer.id === pullRequest.id && app.background(session.update(newer));
+  app.suggestions.update({ reviewing: pullRequest.number });
+  const open = pullRequest.unresolvedThreads.length;
+  if (earlier) app.say(`Your interrupted review had gone through: ${earlier.url}`);
+  else if (open > 0) app.say(`${plural(open, "unresolved thread")}; ]n and [n go from one to the next`);
+  else app.say("");
+}
+
+/** `:pr` and `:pr 12`. */
+export async function openReview(app: App, argument = ""): Promise<void> {
+  const number = /^#?([1-9]\d{0,8})$/.exec(argument)?.[1];
+  if (argument && !number)
+    throw new ShijimiError("bad-argument", `"${argument}" is not a number. Try :pr 12`);
+  const live = await livePullRequest(app);
+  app.say("Asking GitHub…");
+  const pullRequest = number ? await live.github.pullRequest(Number(number)) : await find(app, live.github);
+  live.refresh();
+  if (pullRequest) await showReview(app, pullRequest);
+}
+
+/** Shows a pull request that the agent has just opened, unless that would interrupt. */
+export async function offerReview(app: App): Promise<void> {
+  const pullRequest = await (await livePullRequest(app)).github.currentPullRequest();
+  if (!pullRequest) app.say("No pull request was opened");
+  else if (isAtWork(app) || app.typing || app.layout.pane === "bottom")
+    app.say(`#${pullRequest.number} is open; Space g shows it`);
+  else await showReview(app, pullRequest);
+}

@@ -1,0 +1,167 @@
+import { plural } from "@shijimi/core";
+import type { ChangedFile, ChangeSet, FileDiff } from "@shijimi/core/git";
+import {
+  type GitHub,
+  type LineSpan,
+  type PullRequest,
+  Review,
+  type Thread,
+  type UnsentComment,
+} from "@shijimi/core/review";
+import type { App } from "../app/app.js";
+import { commitChanges } from "../diff/open.js";
+import type { Note } from "../diff/rows.js";
+import type { DiffSource, DiffView } from "../diff/view.js";
+import { keyHints, type Line, look, span } from "../screen/style.js";
+import { commentCard, threadCard } from "./cards.js";
+
+/** What stands among the lines of a review. */
+export type Remark = Thread | UnsentComment;
+
+export const isThread = (remark: Remark): remark is Thread => "comments" in remark;
+
+const HINTS = {
+  line: keyHints(
+    ["Space v c", "comment"],
+    ["Space v", "submit…"],
+    ["]n", "comments"],
+    ["]f", "file"],
+    ["q", "leave"],
+  ),
+  comment: keyHints(
+    ["Enter", "edit"],
+    ["x", "delete"],
+    ["]n", "next"],
+    ["Space v", "submit…"],
+    ["q", "leave"],
+  ),
+  open: keyHints(["Enter", "reply"], ["x", "resolve"], ["]n", "next"], ["q", "leave"]),
+  resolved: keyHints(["Enter", "reply"], ["x", "reopen"], ["]n", "next"], ["q", "leave"]),
+};
+
+/** One pull request in diff mode: its threads and unsent comments, placed on the lines of the working tree. */
+export class ReviewSession implements DiffSource {
+  readonly context = "review";
+  view: DiffView | undefined;
+  comments: readonly UnsentComment[] = [];
+  readonly #app: App;
+  readonly #maps = new WeakMap<FileDiff, Awaited<ReturnType<Review["lineMaps"]>>>();
+  #byPath = new Map<string, Remark[]>();
+  /** Counts the reads begun, so that a slow one cannot replace a newer one. */
+  #reads = 0;
+  #announced: string | undefined;
+
+  constructor(
+    app: App,
+    readonly github: GitHub,
+    public review: Review,
+  ) {
+    this.#app = app;
+  }
+
+  get pullRequest(): PullRequest {
+    return this.review.pullRequest;
+  }
+
+  get title(): string {
+    const { number, title, state } = this.pullRequest;
+    const unsent = this.comments.length > 0 ? ` [${this.comments.length} unsent]` : "";
+    return `#${number}${state === "open" ? "" : ` (${state})`}${unsent} ${title}`;
+  }
+
+  get hints(): Line {
+    const { remark } = this;
+    return HINTS[!remark ? "line" : !isThread(remark) ? "comment" : remark.resolved ? "resolved" : "open"];
+  }
+
+  /** The thread or comment that the cursor is on. */
+  get remark(): Remark | undefined {
+    const place = this.view?.place;
+    return place?.note && this.#byPath.get(place.path)?.find(({ id }) => id === place.note?.key);
+  }
+
+  /** Lines of the file on screen as the pull request counts them, or `undefined` if it lacks them. */
+  inPullRequest(lines: LineSpan): LineSpan | undefined {
+    return this.view?.diff && this.#maps.get(this.view.diff)?.toHead.exact(lines);
+  }
+
+  async changes(): Promise<ChangeSet> {
+    // Another editor may have written comments.
+    const [changes] = await Promise.all([
+      commitChanges(this.#app, this.review.mergeBase),
+      this.readComments(),
+    ]);
+    const load = async (file: ChangedFile): Promise<FileDiff> => {
+      const diff = await changes.load(file);
+      const text = diff.after?.bytes.toString() ?? "";
+      if (diff.kind === "text") this.#maps.set(diff, await this.review.lineMaps(file.path, text));
+      return diff;
+    };
+    return { root: changes.root, files: changes.files, load };
+  }
+
+  notes({ path }: ChangedFile, diff: FileDiff): Note[] {
+    return (this.#byPath.get(path) ?? []).map((remark) => {
+      const lines = remark.lines && this.#maps.get(diff)?.fromHead.nearest(remark.lines);
+      const placed = { ...remark, lines };
+      let drawn: { width: number; rows: Line[] } | undefined;
+      const draw = (width: number): Line[] => {
+        if (drawn?.width !== width)
+          drawn = { width, rows: isThread(placed) ? threadCard(placed, width) : commentCard(placed, width) };
+        return drawn.rows;
+      };
+      return { key: remark.id, side: lines?.side ?? "after", line: lines?.end, lines: draw };
+    });
+  }
+
+  badge({ path }: ChangedFile): Line | undefined {
+    const remarks = this.#byPath.get(path);
+    if (!remarks) return undefined;
+    const unsent = remarks.filter((remark) => !isThread(remark)).length;
+    const open = remarks.filter((remark) => isThread(remark) && !remark.resolved).length;
+    if (open + unsent === 0) return [span("✓", look.muted)];
+    return [span(open ? `●${open}` : "", look.accent), span(unsent ? `✎${unsent}` : "", look.warning)];
+  }
+
+  onClose(): void {
+    this.view = undefined;
+    this.#app.suggestions.update({ reviewing: undefined });
+    if (this.comments.length > 0)
+      this.#app.say(`Kept for later: ${plural(this.comments.length, "unsent comment")}`);
+  }
+
+  async readComments(): Promise<void> {
+    const read = ++this.#reads;
+    const comments = await this.review.comments();
+    if (read !== this.#reads) return;
+    this.comments = comments;
+    this.#byPath = new Map();
+    for (const remark of [...this.pullRequest.threads, ...comments]) {
+      const remarks = this.#byPath.get(remark.path) ?? [];
+      this.#byPath.set(remark.path, remarks);
+      remarks.push(remark);
+    }
+    this.view?.updateNotes();
+  }
+
+  /** Takes on a newer state. It stays at its old head until the new one is checked out, and so can be seen. */
+  async update(pullRequest: PullRequest): Promise<void> {
+    const old = this.review;
+    const review = await Review.open({ repository: old.repository, pullRequest });
+    const moved = pullRequest.head !== old.pullRequest.head;
+    if (moved && !(await review.isCheckedOut())) {
+      if (this.#announced !== (this.#announced = pullRequest.head))
+        this.#app.say(
+          `#${pullRequest.number} has new commits; :pr ${pullRequest.number} gets them`,
+          "warning",
+        );
+      return;
+    }
+    this.review = review;
+    await (moved || review.mergeBase !== old.mergeBase ? this.view?.refresh() : this.readComments());
+  }
+
+  async refresh(): Promise<void> {
+    await this.update(await this.github.refresh(this.pullRequest));
+  }
+}
