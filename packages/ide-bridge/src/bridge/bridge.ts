@@ -3,6 +3,7 @@ import { rmSync } from "node:fs";
 import { createServer, type IncomingMessage, type Server } from "node:http";
 import { relative } from "node:path";
 import type { Duplex } from "node:stream";
+import { setImmediate } from "node:timers/promises";
 import {
   type EditorHost,
   type EditorSelection,
@@ -172,6 +173,8 @@ export class IdeBridge extends EventEmitter<IdeBridgeEvents> {
     this.#unsubscribe?.();
     clearTimeout(this.#selectionTimer);
     const stopped = new Promise((resolve) => this.#server.close(resolve));
+    // An editor that is quitting rejects its open diffs. Those answers go out first.
+    await setImmediate();
     const dropped = [...this.#sockets].map(
       (socket) => new Promise((end) => socket.destroy().on("close", end)),
     );

@@ -63,7 +63,7 @@ function textOfLines(lines: readonly string[], proposed: string, current: string
 }
 
 /**
- * A running Neovim, 0.10 or later, as an {@link @shijimi/core!EditorHost}. Calls wait for the connection,
+ * A running Neovim, 0.10 or later, as an `EditorHost`. Calls wait for the connection,
  * and throw `neovim-gone` if it fails or ends.
  */
 export class NeovimHost extends EventEmitter<NeovimHostEvents> implements EditorHost {
