@@ -14,6 +14,12 @@ export const bridgeFeature: Feature = {
   start: (app) => app.addEnvironment(services(app).then(({ variables }) => variables)),
   commands: [
     {
+      title: "Send the selection to the agent in the terminal",
+      names: ["send-context"],
+      keys: { global: ["Alt+A"], menu: ["Space a"] },
+      run: async (app) => (await import("./send-context.js")).sendContext(app, (await services(app)).bridge),
+    },
+    {
       title: "Follow the agent's edits, or stop",
       names: ["follow"],
       argument: "[on|off]",
