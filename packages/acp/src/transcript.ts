@@ -103,9 +103,7 @@ export class Transcript {
   /** Replaces an entry, or adds one if it is not there. */
   put(id: number | undefined, content: EntryContent): number {
     if (id === undefined || !this.#get(id)) return this.add(content);
-    const entry = { ...content, id };
-    this.entries[id - this.entries[0]!.id] = entry;
-    this.onEntry(entry);
+    this.#replace({ ...content, id });
     return id;
   }
 
@@ -134,7 +132,7 @@ export class Transcript {
     const last = this.entries.at(-1);
     const same = last?.id === this.#growing?.id && messageId === this.#growing?.messageId;
     if (same && last?.type === type && last.text.length < MAX_ENTRY_CHARACTERS) {
-      this.put(last.id, { type, text: last.text + text });
+      this.#replace({ type, text: last.text + text, id: last.id });
       return { text, fresh: false };
     }
     if (text) this.#growing = { id: this.add({ type, text }), messageId };
@@ -172,6 +170,11 @@ export class Transcript {
     };
     this.#calls.set(id, this.put(this.#calls.get(id), { type: "tool", call }));
     return call;
+  }
+
+  #replace(entry: Entry): void {
+    this.entries[entry.id - this.entries[0]!.id] = entry;
+    this.onEntry(entry);
   }
 
   #get(id: number | undefined): Entry | undefined {

@@ -15,7 +15,7 @@ export const MAX_MESSAGE_CHARACTERS = 128 * 2 ** 20;
 /** How many places in a line that is not JSON are tried as the start of a message. */
 const RESCUE_TRIES = 8;
 /** Reading gives way to other work, such as keys, at least this often. */
-const SLICE_MS = 3;
+const SLICE_MS = 1;
 
 /** The message in a line. Noise printed without a newline ends up in front of one, and is dropped. */
 function parseLine(line: string): Message | undefined {

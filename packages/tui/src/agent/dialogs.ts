@@ -2,9 +2,9 @@
 import type { AgentSession, Conversation } from "@shijimi/acp";
 import { errorCode } from "@shijimi/core";
 import type { App } from "../app/app.js";
+import { terminalPanel } from "../terminal/feature.js";
 import { type Choice, pick } from "../widgets/picker.js";
 import type { Agents } from "./agents.js";
-import { commandLine } from "./messages.js";
 
 /** Starts the session's agent. False if the user gave up waiting. */
 async function start(agents: Agents, session: AgentSession): Promise<boolean> {
@@ -93,13 +93,11 @@ export async function signIn(app: App, agents: Agents): Promise<void> {
   const choices = methods.map((value) => ({ value, label: value.name, detail: value.description }));
   const method = await pick(app, { title: `Sign in to ${manager.title}`, choices });
   if (!method) return;
-  if (method.terminal)
-    return app.say(
-      `Run this in a terminal, then press r in the agent panel: ${commandLine(method.terminal)}`,
-      "warning",
-    );
-  const done = await agents.busy("Signing in", (signal) =>
-    manager.signIn(method.id, { signal }).then(() => true),
-  );
-  if (done) app.say("Signed in; r in the agent panel runs the last request again");
+  if (method.terminal) {
+    const { exitCode } = await (await terminalPanel(app)).run({ name: "sign in", ...method.terminal });
+    if (exitCode !== 0) return app.say(`Signing in to ${manager.title} did not succeed`, "warning");
+  } else if (!(await agents.busy("Signing in", (signal) => manager.signIn(method.id, { signal }).then(() => true)))) {
+    return;
+  }
+  app.say("Signed in; r in the agent panel runs the last request again");
 }
