@@ -1,0 +1,84 @@
+// Shows an image in half-blocks, two pixels a cell, which any colour terminal can.
+import { posix } from "node:path";
+import { ShijimiError } from "@shijimi/core";
+import { readContent } from "@shijimi/core/git";
+import { decode as decodeJpeg } from "jpeg-js";
+import { PNG } from "pngjs";
+import type { App } from "../app/app.js";
+import { type Line, span } from "../screen/style.js";
+import { confirm } from "../widgets/confirm.js";
+import { page } from "../widgets/pager.js";
+import { pagerWidth } from "./plan-card.js";
+
+const MAX_BYTES = 16 * 2 ** 20;
+const MAX_MEGAPIXELS = 25;
+const FETCH_MS = 20_000;
+/** The rows of the screen that are not the picture's. */
+const PAGER_MARGIN = 6;
+/** A cell's colour is the mean of at most this many samples each way. */
+const SAMPLES = 4;
+/** What shows through where an image is transparent. */
+const BACKDROP = 128;
+
+interface Pixels {
+  readonly width: number;
+  readonly height: number;
+  /** RGBA. */
+  readonly data: Uint8Array;
+}
+
+function refuse(why: string): never {
+  throw new ShijimiError("no-preview", `No preview: ${why}`);
+}
+
+function decode(bytes: Buffer): Pixels {
+  if (bytes.toString("latin1", 0, 2) === "\xff\xd8") return decodeJpeg(bytes, { useTArray: true, maxResolutionInMP: MAX_MEGAPIXELS });
+  if (bytes.toString("latin1", 1, 4) !== "PNG" || bytes.length < 24) refuse("only PNG and JPEG can be shown");
+  if (bytes.readUInt32BE(16) * bytes.readUInt32BE(20) > MAX_MEGAPIXELS * 1e6) refuse(`it has over ${MAX_MEGAPIXELS} megapixels`);
+  return PNG.sync.read(bytes);
+}
+
+function halfBlocks({ width, height, data }: Pixels, columns: number, rows: number): Line[] {
+  const scale = Math.max(1, width / columns, height / (2 * rows));
+  const colour = (column: number, row: number): `#${string}` => {
+    const sums = [0, 0, 0];
+    for (let sample = 0; sample < SAMPLES ** 2; sample++) {
+      const x = Math.min(width - 1, Math.floor((column + (sample % SAMPLES) / SAMPLES) * scale));
+      const y = Math.min(height - 1, Math.floor((row + Math.floor(sample / SAMPLES) / SAMPLES) * scale));
+      const at = 4 * (y * width + x);
+      const opacity = data[at + 3]! / 255;
+      for (const channel of [0, 1, 2]) sums[channel]! += data[at + channel]! * opacity + BACKDROP * (1 - opacity);
+    }
+    return `#${Buffer.from(sums.map((sum) => sum / SAMPLES ** 2)).toString("hex")}`;
+  };
+  return Array.from({ length: Math.ceil(height / scale / 2) }, (_, row) =>
+    Array.from({ length: Math.ceil(width / scale) }, (_, column) => span("▀", { fg: colour(column, 2 * row), bg: colour(column, 2 * row + 1) })),
+  );
+}
+
+async function download(url: string): Promise<Buffer> {
+  const response = await fetch(url, { signal: AbortSignal.timeout(FETCH_MS) });
+  if (!response.ok || !response.body) refuse(`the server answered ${response.status}`);
+  const chunks: Uint8Array[] = [];
+  let size = 0;
+  for await (const chunk of response.body as AsyncIterable<Uint8Array>) {
+    if ((size += chunk.length) > MAX_BYTES) refuse(`it is over ${MAX_BYTES / 2 ** 20} MiB`);
+    chunks.push(chunk);
+  }
+  return Buffer.concat(chunks);
+}
+
+async function readImage(root: string, href: string): Promise<Buffer> {
+  const path = posix.normalize(decodeURI(href)).replace(/^\//, "");
+  const content = await readContent(root, path).catch(() => undefined);
+  return content && content.mode !== "symlink" ? content.bytes : refuse(`${path} is not a file of this repository`);
+}
+
+/** A model chooses the address, and can put what it has read into it, so a remote image loads only when agreed. */
+export async function previewImage(app: App, href: string): Promise<void> {
+  const remote = /^https?:\/\//i.test(href);
+  if (remote && !(await confirm(app, "Load this image from the web?", href))) return;
+  const pixels = decode(await (remote ? download(href) : readImage(app.root, href)));
+  const lines = halfBlocks(pixels, pagerWidth(), process.stdout.rows - PAGER_MARGIN);
+  await page(app, { title: `${href} (${pixels.width}×${pixels.height})`, blocks: [{ lines, clip: true }] });
+}

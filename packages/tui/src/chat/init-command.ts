@@ -1,0 +1,59 @@
+import { createInterface } from "node:readline/promises";
+import { type Assistant, type ChatModel, type Draft, draftAssistantFiles, type DraftKind, type Drafts } from "@shijimi/core/chat";
+import { createPatch } from "diff";
+import { askYesNo, print, report, warn } from "../cli/output.js";
+import { workspaceRoot } from "../paths.js";
+import { requireSettings } from "../settings/read.js";
+import { withModel } from "./command-model.js";
+import { chooseDrafts, describeWritten, draftQuestion, modelQuestion, NOTES_QUESTION, writeDrafts } from "./init-flow.js";
+import { AGENT, defaultModel } from "./options.js";
+
+export interface InitOptions {
+  for?: Assistant[];
+  kinds?: DraftKind[];
+  notes?: string;
+  model?: string;
+  yes?: boolean;
+  json?: boolean;
+}
+
+const UNASKED = { assistants: ["claude", "codex"], kinds: ["instructions"] } as const;
+
+async function askLine(question: string): Promise<string> {
+  const lines = createInterface({ input: process.stdin, output: process.stderr });
+  try {
+    return await lines.question(`${question} (Enter skips) `);
+  } finally {
+    lines.close();
+  }
+}
+
+function preview({ path, text, existing }: Draft): string {
+  const body = existing === undefined ? text : createPatch(path, existing, text).replace(/^[^]*?^(?=@@)/m, "");
+  return `\n--- ${path}${existing === undefined ? "" : " (exists)"}\n${body.replaceAll("\r\n", "\n")}`;
+}
+
+export async function init(options: InitOptions): Promise<void> {
+  const root = workspaceRoot();
+  const settings = requireSettings(root);
+  const guided = process.stdin.isTTY && !options.yes && !options.json;
+  const given = { assistants: options.for, kinds: options.kinds };
+  const wanted = guided ? await chooseDrafts(askYesNo, given) : { assistants: given.assistants ?? UNASKED.assistants, kinds: given.kinds ?? UNASKED.kinds };
+  const asksMore = guided && wanted.kinds.some((kind) => kind === "instructions");
+  const notes = options.notes ?? (asksMore ? await askLine(NOTES_QUESTION) : undefined);
+  const usual = defaultModel(settings);
+  const offered = asksMore && settings.chat.enabled && (usual !== AGENT || settings.agent.command !== undefined);
+  const name = options.model ?? (offered && (await askYesNo(modelQuestion(usual))) ? usual : undefined);
+
+  const draft = (model?: ChatModel): Promise<Drafts> => draftAssistantFiles({ root, ...wanted, notes, model });
+  const drafted = await (name === undefined ? draft() : withModel(root, settings, name, draft));
+  drafted.notices.forEach(warn);
+  const written = await writeDrafts(drafted, async (each) => {
+    if (!options.json) print(preview(each));
+    return guided ? askYesNo(draftQuestion(each)) : options.yes === true && each.existing === undefined;
+  });
+  const drafts = drafted.drafts.map(({ path, text, existing }) => ({ path, text, exists: existing !== undefined, written: written.includes(path) }));
+  report(options, drafts, () => [describeWritten(written)]);
+  if (!guided && drafts.some((each) => !each.written))
+    warn(options.yes ? "Files that exist were left alone. Run it at a terminal, without --yes, to be asked about them." : "This was a preview. Add --yes, or run it at a terminal.");
+}

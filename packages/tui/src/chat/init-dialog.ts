@@ -1,0 +1,41 @@
+// `shj init` inside the editor.
+import { draftAssistantFiles } from "@shijimi/core/chat";
+import type { App } from "../app/app.js";
+import { diffCard } from "../diff/card.js";
+import { ask } from "../widgets/ask.js";
+import { choose } from "../widgets/confirm.js";
+import { page } from "../widgets/pager.js";
+import { chooseDrafts, describeWritten, draftQuestion, modelQuestion, NOTES_QUESTION, writeDrafts } from "./init-flow.js";
+import { modelFor } from "./model.js";
+import { AGENT, defaultModel } from "./options.js";
+import { pagerWidth } from "./plan-card.js";
+
+const TITLE = "Assistant files";
+
+export async function initDialog(app: App): Promise<void> {
+  let left = false;
+  const agree = async (question: string): Promise<boolean> => {
+    const answer = left ? undefined : await choose(app, TITLE, question, { y: "yes", n: "no" });
+    left = answer === undefined;
+    return answer === "y";
+  };
+  const wanted = await chooseDrafts(agree);
+  const notes = left || wanted.kinds.length === 0 ? undefined : await ask(app, { label: NOTES_QUESTION, multiline: true });
+  if (notes === undefined) return;
+  const name = defaultModel(app.settings);
+  const offered = app.settings.chat.enabled && (name !== AGENT || app.settings.agent.command !== undefined);
+  const model = offered && (await agree(modelQuestion(name))) ? await modelFor(app, name) : undefined;
+  if (left) return;
+
+  app.say("Drafting…");
+  const drafted = await draftAssistantFiles({ root: app.root, ...wanted, notes, model });
+  const written = await writeDrafts(drafted, async (draft) => {
+    const { path, existing, text } = draft;
+    const lines = diffCard({ path, before: existing, after: text }, pagerWidth());
+    const answer = left ? undefined : await page(app, { title: draftQuestion(draft), blocks: [{ lines, clip: true }], answers: { y: "yes", n: "no" } });
+    left = answer === undefined;
+    return answer === "y";
+  });
+  app.emit("workspace-changed");
+  app.say([describeWritten(written), ...drafted.notices].join("\n"), drafted.notices.length > 0 ? "warning" : "info");
+}

@@ -1,0 +1,40 @@
+import { resolve } from "node:path";
+import { MarkdownText } from "@shijimi/core";
+import type { Exchange } from "@shijimi/core/chat";
+import type { App } from "../app/app.js";
+import { span } from "../screen/style.js";
+import { page } from "../widgets/pager.js";
+import { citationLabel } from "./describe.js";
+
+export interface Link {
+  readonly href: string;
+  readonly image: boolean;
+}
+
+/** Each link and image of an answer, once, with its place or address as the label. */
+export function linksOf({ text, summary, citations }: Exchange): (Link & { label: string })[] {
+  const markdown = new MarkdownText();
+  markdown.update(`${text}\n\n${summary}`);
+  const links = new Map<string, Link & { label: string }>();
+  for (const { style } of markdown.paragraphs.flatMap(({ pieces }) => pieces)) {
+    if (style?.href === undefined) continue;
+    const citation = citations.find(({ href }) => href === style.href);
+    links.set(style.href, { href: style.href, image: style.image === true, label: citation ? citationLabel(citation) : style.href });
+  }
+  return [...links.values()];
+}
+
+/** Opens a checked citation, an image or a web page, and nothing else that a model may have linked to. */
+export async function openLink(app: App, { citations }: Exchange, { href, image }: Link): Promise<void> {
+  const citation = citations.find((each) => each.href === href);
+  if (image) return (await import("./image.js")).previewImage(app, href);
+  if (citation?.path.startsWith("git:")) return void (await page(app, { title: citationLabel(citation), blocks: [{ lines: [[span(citation.text)]] }] }));
+  if (citation) {
+    const start = { line: citation.lines.start - 1, character: 0 };
+    await app.editor.reveal({ path: resolve(app.root, citation.path), range: { start, end: start } });
+    return app.layout.focus("main");
+  }
+  if (!/^https?:\/\//i.test(href) || !URL.canParse(href)) return app.say(`Not opened, as it is neither a checked citation nor a web page: ${href}`, "warning");
+  await (await import("open")).default(new URL(href).href);
+  app.say(`Opened ${href}`);
+}

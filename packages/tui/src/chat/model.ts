@@ -1,0 +1,11 @@
+import type { ChatModel } from "@shijimi/core/chat";
+import { agentManager } from "../agent/feature.js";
+import type { App } from "../app/app.js";
+import { namedModel, noModel } from "./options.js";
+
+/** The model of that name. With no agent set up, asking for the agent offers those on PATH. */
+export async function modelFor(app: App, name: string): Promise<ChatModel> {
+  const model = namedModel(app.settings, name) ?? (await agentManager(app))?.chatModel();
+  if (!model) throw noModel();
+  return model;
+}
