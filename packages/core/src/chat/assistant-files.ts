@@ -133,10 +133,7 @@ async function modelInstructions(
   signal?.throwIfAborted();
   if (error) throw error;
   // Line numbers go stale, so a citation becomes the name of its file.
-  return text.replace(
-    /\[(?:\\.|[^\]\\])*\]\(([^()]*#L\d+-L\d+)\)/g,
-    (_link, href) => `(\`${citations.find((each) => each.href === href)?.path}\`)`,
-  );
+  return citations.reduce((plain, { link, path }) => plain.replaceAll(link, () => `(\`${path}\`)`), text);
 }
 
 function reviewer({ Test }: Commands): string {

@@ -15,7 +15,9 @@ export interface Citation {
   readonly lines: LineRange;
   /** The text of those lines, as it was sent. */
   readonly text: string;
-  /** The target of its link in the answer's Markdown. */
+  /** The Markdown link that stands for it in the answer: `[path:lines](href)`. */
+  readonly link: string;
+  /** That link's target. */
   readonly href: string;
 }
 
@@ -113,8 +115,7 @@ export class Reply {
           return UNVERIFIED;
         }
         if (record && !this.citations.some(({ href }) => href === result.href)) this.citations.push(result);
-        const { start, end } = result.lines;
-        return `[${escape(result.path)}:${start}${end > start ? `-${end}` : ""}](${result.href})`;
+        return result.link;
       };
       if (cited === "none") {
         this.sourceless = true;
@@ -166,6 +167,8 @@ export class Reply {
       if (!squeeze(text).includes(words)) return "those lines do not hold the quoted words";
     }
     const path = encodeURI(document.name).replace(/[()#?]/g, (mark) => `%${mark.charCodeAt(0).toString(16)}`);
-    return { path: document.name, lines, text, href: `${path}#L${lines.start}-L${lines.end}` };
+    const href = `${path}#L${lines.start}-L${lines.end}`;
+    const label = `${escape(document.name)}:${lines.start}${lines.end > lines.start ? `-${lines.end}` : ""}`;
+    return { path: document.name, lines, text, href, link: `[${label}](${href})` };
   }
 }

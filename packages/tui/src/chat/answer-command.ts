@@ -22,10 +22,10 @@ export interface AnswerOptions {
 
 /** With each citation as `[path:line]`, which a terminal can open. */
 function plainText({ text, citations }: Exchange): string {
-  return text.replace(/\[(?:\\.|[^\]\\])*\]\(([^()]*)\)/g, (link, href) => {
-    const citation = citations.find((each) => each.href === href);
-    return citation ? `[${citationLabel(citation)}]` : link;
-  });
+  return citations.reduce(
+    (plain, each) => plain.replaceAll(each.link, () => `[${citationLabel(each)}]`),
+    text,
+  );
 }
 
 /** Prints an answer line by line as it comes, and gives a way to print the rest. */
@@ -52,13 +52,18 @@ export async function answer(words: readonly string[], options: AnswerOptions): 
   const piped = words.includes("-") ? await readAll(process.stdin) : "";
   const question = `${words.filter((word) => word !== "-").join(" ")}\n${piped}`.trim();
   const chat = await Chat.open({ root, settings: { ...chatSettingsOf(settings), actions: [] } });
-  const pins = [...(options.pin ?? []).map((path) => ({ path: resolve(path) })), ...(options.commit ?? []).map((commit) => ({ commit }))];
+  const pins = [
+    ...(options.pin ?? []).map((path) => ({ path: resolve(path) })),
+    ...(options.commit ?? []).map((commit) => ({ commit })),
+  ];
   for (const pin of pins) {
     const refusal = await chat.pin(pin);
     if (refusal) throw new ShijimiError("pin-refused", refusal.message);
   }
   if (options.evidence) {
-    return report(options, await chat.preview(question), ({ request }) => requestParts(request).map(({ role, content }) => `--- ${role}\n${content}\n`));
+    return report(options, await chat.preview(question), ({ request }) =>
+      requestParts(request).map(({ role, content }) => `--- ${role}\n${content}\n`),
+    );
   }
 
   // A pipe gets only the final answer, since what has been printed cannot be repaired.

@@ -13,11 +13,15 @@ export function addChatCommands(program: Command): void {
     .option("--commit <revision>", "read this commit first; may be repeated", collect)
     .option("--model <name>", "agent, or a name from [chat.models]")
     .option("--json", "print JSON")
-    .action(async (words: string[], options: AnswerOptions) => (await import("./answer-command.js")).answer(words, options));
+    .action(async (words: string[], options: AnswerOptions) =>
+      (await import("./answer-command.js")).answer(words, options),
+    );
   program
     .command("init")
     .description("draft instructions, agents and hooks for coding assistants, and preview them")
-    .addOption(new Option("--for <assistants...>", "whom to draft for").choices(["claude", "codex", "gemini"]))
+    .addOption(
+      new Option("--for <assistants...>", "whom to draft for").choices(["claude", "codex", "gemini"]),
+    )
     .addOption(new Option("--kinds <kinds...>", "what to draft").choices(["instructions", "agents", "hooks"]))
     .option("--notes <text>", "what agents should know that the code does not tell")
     .option("--model <name>", "have this chat model write the instructions from the source")

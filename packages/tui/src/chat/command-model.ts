@@ -3,13 +3,21 @@ import type { Settings } from "../settings/schema.js";
 import { namedModel, noModel } from "./options.js";
 
 /** Lends a `shj` command a model, and ends the agent behind it afterwards. */
-export async function withModel<T>(root: string, settings: Settings, name: string, use: (model: ChatModel) => Promise<T>): Promise<T> {
+export async function withModel<T>(
+  root: string,
+  settings: Settings,
+  name: string,
+  use: (model: ChatModel) => Promise<T>,
+): Promise<T> {
   const model = namedModel(settings, name);
   if (model) return use(model);
   const { command, args, environment } = settings.agent;
   if (!command) throw noModel();
   const { AgentManager } = await import("@shijimi/acp");
-  const manager = new AgentManager({ host: { root, documents: () => [], read: () => undefined }, agent: { command, args, environment } });
+  const manager = new AgentManager({
+    host: { root, documents: () => [], read: () => undefined },
+    agent: { command, args, environment },
+  });
   try {
     return await use(manager.chatModel());
   } finally {

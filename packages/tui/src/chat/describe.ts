@@ -5,7 +5,11 @@ const span = ({ start, end }: LineRange): string => (end > start ? `${start}-${e
 
 export const citationLabel = ({ path, lines }: Citation): string => `${path}:${span(lines)}`;
 
-export const pinLabel = (pin: Pin): string => ("commit" in pin ? pin.commit.slice(0, 7) : pin.path + (pin.lines ? `:${span(pin.lines)}` : ""));
+export const pinLabel = (pin: Pin): string =>
+  "commit" in pin ? pin.commit.slice(0, 7) : pin.path + (pin.lines ? `:${span(pin.lines)}` : "");
 
 /** Each part of a request, under its role. */
-export const requestParts = ({ system, messages }: ModelRequest): { role: string; content: string }[] => [{ role: "system", content: system }, ...messages];
+export const requestParts = ({ system, messages }: ModelRequest): { role: string; content: string }[] => [
+  { role: "system", content: system },
+  ...messages,
+];

@@ -1,7 +1,7 @@
 // What the Chat tab's keys, chips and buttons do.
 import { codeBlock, ShijimiError } from "@shijimi/core";
 import type { Exchange, Pin, Plan } from "@shijimi/core/chat";
-import { Repository } from "@shijimi/core/git";
+import { Repository, repositoryFacts } from "@shijimi/core/git";
 import { resolveConflicts } from "../agent/feature.js";
 import type { App } from "../app/app.js";
 import { diffCard } from "../diff/card.js";
@@ -27,13 +27,17 @@ export function openPin(app: App): Pin | undefined {
   const { path, doc, selection } = app.editor.active;
   if (path === undefined) return undefined;
   const { from, to } = selection.main;
-  const lines = to - from > 1 && { lines: { start: doc.lineAt(from).number, end: doc.lineAt(to - 1).number } };
+  const lines = to - from > 1 && {
+    lines: { start: doc.lineAt(from).number, end: doc.lineAt(to - 1).number },
+  };
   return { path: displayPath(app.root, path), ...lines };
 }
 
 async function pickCommit(app: App, repository: Repository): Promise<Pin | undefined> {
   const log = ["log", "-z", `-${LISTED_COMMITS}`, "--format=%h %s"];
-  const choices = repository.run(log, { accept: "any" }).then(({ fields }) => fields.map((label) => ({ label, value: { commit: label.split(" ")[0]! } })));
+  const choices = repository
+    .run(log, { accept: "any" })
+    .then(({ fields }) => fields.map((label) => ({ label, value: { commit: label.split(" ")[0]! } })));
   return pick(app, { title: "Pin a commit", choices });
 }
 
@@ -45,7 +49,9 @@ async function pickPin(app: App): Promise<Pin | undefined> {
     { label: "A commit…", value: "commit" },
     { label: "Any file on disk…", value: "disk" },
   ];
-  const choices = repository.trackedFiles().then((paths) => [...first, ...paths.map((path) => ({ label: path, value: { path } }))]);
+  const choices = repository
+    .trackedFiles()
+    .then((paths) => [...first, ...paths.map((path) => ({ label: path, value: { path } }))]);
   const picked = await pick(app, { title: "Pin", choices, cut: "start" });
   if (picked === "commit") return pickCommit(app, repository);
   if (picked !== "disk") return picked;
@@ -56,7 +62,10 @@ async function pickPin(app: App): Promise<Pin | undefined> {
 /** A terminal quotes the path of a file that is dropped on it. */
 export function pathPin(app: App, typed: string): Pin {
   const { path, position } = parseLocation(typed.trim().replace(/^(['"])(.*)\1$/, "$2"), app.root);
-  return { path: displayPath(app.root, path), ...(position && { lines: { start: position.line + 1, end: position.line + 1 } }) };
+  return {
+    path: displayPath(app.root, path),
+    ...(position && { lines: { start: position.line + 1, end: position.line + 1 } }),
+  };
 }
 
 export async function pin({ app, chat }: ChatPanel, given: Pin | undefined): Promise<void> {
@@ -108,9 +117,12 @@ export async function planButton(panel: ChatPanel, button: Button, plan: Plan): 
   } else if (button === "diff") {
     const diffs = plan.steps.flatMap((step) => step.diffs);
     if (diffs.length === 0) return app.say("The plan changes no file by itself");
-    await page(app, { title: plan.title, blocks: diffs.map((diff) => ({ lines: diffCard(diff, pagerWidth()), clip: true, gap: true })) });
+    await page(app, {
+      title: plan.title,
+      blocks: diffs.map((diff) => ({ lines: diffCard(diff, pagerWidth()), clip: true, gap: true })),
+    });
   } else if (button === "resolve") {
-    const paths = app.suggestions.facts.conflicts;
+    const { conflicts: paths } = await repositoryFacts(await Repository.open({ cwd: app.root }));
     if (!paths?.length) return app.say("No file is in conflict");
     app.background(resolveConflicts(app, paths));
   } else if (button === "redo") await plan.redo();
@@ -127,14 +139,21 @@ function lastExchange({ chat }: ChatPanel): Exchange {
 export async function showSent(panel: ChatPanel, { sent } = lastExchange(panel)): Promise<void> {
   if (sent.length === 0) return panel.app.say("Nothing was sent");
   const blocks = sent.flatMap((request, index) =>
-    requestParts(request).map(({ role, content }) => ({ lines: [[span(`Call ${index + 1} of ${sent.length}: ${role}`, look.title)], [span(content)]], gap: true })),
+    requestParts(request).map(({ role, content }) => ({
+      lines: [[span(`Call ${index + 1} of ${sent.length}: ${role}`, look.title)], [span(content)]],
+      gap: true,
+    })),
   );
   await page(panel.app, { title: "What was sent", blocks });
 }
 
 /** Opens one of the thread's citations, links and images, newest answer first. */
 export async function pickLink({ app, chat }: ChatPanel): Promise<void> {
-  const choices = chat.exchanges.toReversed().flatMap((exchange) => linksOf(exchange).map((link) => ({ label: link.label, value: { exchange, link } })));
+  const choices = chat.exchanges
+    .toReversed()
+    .flatMap((exchange) =>
+      linksOf(exchange).map((link) => ({ label: link.label, value: { exchange, link } })),
+    );
   if (choices.length === 0) return app.say("There is no link to open");
   const picked = await pick(app, { title: "Open", choices, cut: "start" });
   if (picked) await openLink(app, picked.exchange, picked.link);
@@ -142,7 +161,8 @@ export async function pickLink({ app, chat }: ChatPanel): Promise<void> {
 
 export async function messageMenu(panel: ChatPanel, exchange = lastExchange(panel)): Promise<void> {
   const { app, text } = panel;
-  const copy = (label: string, copied: string): Choice<() => unknown>[] => (copied ? [{ label, value: () => copyText(app, copied, "chat") }] : []);
+  const copy = (label: string, copied: string): Choice<() => unknown>[] =>
+    copied ? [{ label, value: () => copyText(app, copied, "chat") }] : [];
   const choices = [
     ...copy("Copy the selection", text.lastSelection),
     ...copy("Copy the answer as Markdown", [exchange.text, exchange.summary].filter(Boolean).join("\n\n")),
@@ -150,5 +170,7 @@ export async function messageMenu(panel: ChatPanel, exchange = lastExchange(pane
     { label: "Show what was sent", value: () => showSent(panel, exchange) },
     ...linksOf(exchange).flatMap(({ label }) => copy(`Copy the link ${label}`, label)),
   ];
-  await (await pick(app, { title: "Message", choices }))?.();
+  await (
+    await pick(app, { title: "Message", choices })
+  )?.();
 }

@@ -32,9 +32,11 @@ function refuse(why: string): never {
 }
 
 function decode(bytes: Buffer): Pixels {
-  if (bytes.toString("latin1", 0, 2) === "\xff\xd8") return decodeJpeg(bytes, { useTArray: true, maxResolutionInMP: MAX_MEGAPIXELS });
+  if (bytes.toString("latin1", 0, 2) === "\xff\xd8")
+    return decodeJpeg(bytes, { useTArray: true, maxResolutionInMP: MAX_MEGAPIXELS });
   if (bytes.toString("latin1", 1, 4) !== "PNG" || bytes.length < 24) refuse("only PNG and JPEG can be shown");
-  if (bytes.readUInt32BE(16) * bytes.readUInt32BE(20) > MAX_MEGAPIXELS * 1e6) refuse(`it has over ${MAX_MEGAPIXELS} megapixels`);
+  if (bytes.readUInt32BE(16) * bytes.readUInt32BE(20) > MAX_MEGAPIXELS * 1e6)
+    refuse(`it has over ${MAX_MEGAPIXELS} megapixels`);
   return PNG.sync.read(bytes);
 }
 
@@ -47,12 +49,15 @@ function halfBlocks({ width, height, data }: Pixels, columns: number, rows: numb
       const y = Math.min(height - 1, Math.floor((row + Math.floor(sample / SAMPLES) / SAMPLES) * scale));
       const at = 4 * (y * width + x);
       const opacity = data[at + 3]! / 255;
-      for (const channel of [0, 1, 2]) sums[channel]! += data[at + channel]! * opacity + BACKDROP * (1 - opacity);
+      for (const channel of [0, 1, 2])
+        sums[channel]! += data[at + channel]! * opacity + BACKDROP * (1 - opacity);
     }
     return `#${Buffer.from(sums.map((sum) => sum / SAMPLES ** 2)).toString("hex")}`;
   };
   return Array.from({ length: Math.ceil(height / scale / 2) }, (_, row) =>
-    Array.from({ length: Math.ceil(width / scale) }, (_, column) => span("▀", { fg: colour(column, 2 * row), bg: colour(column, 2 * row + 1) })),
+    Array.from({ length: Math.ceil(width / scale) }, (_, column) =>
+      span("▀", { fg: colour(column, 2 * row), bg: colour(column, 2 * row + 1) }),
+    ),
   );
 }
 
@@ -71,7 +76,9 @@ async function download(url: string): Promise<Buffer> {
 async function readImage(root: string, href: string): Promise<Buffer> {
   const path = posix.normalize(decodeURI(href)).replace(/^\//, "");
   const content = await readContent(root, path).catch(() => undefined);
-  return content && content.mode !== "symlink" ? content.bytes : refuse(`${path} is not a file of this repository`);
+  return content && content.mode !== "symlink"
+    ? content.bytes
+    : refuse(`${path} is not a file of this repository`);
 }
 
 /** A model chooses the address, and can put what it has read into it, so a remote image loads only when agreed. */

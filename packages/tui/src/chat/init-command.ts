@@ -1,11 +1,25 @@
 import { createInterface } from "node:readline/promises";
-import { type Assistant, type ChatModel, type Draft, draftAssistantFiles, type DraftKind, type Drafts } from "@shijimi/core/chat";
+import {
+  type Assistant,
+  type ChatModel,
+  type Draft,
+  draftAssistantFiles,
+  type DraftKind,
+  type Drafts,
+} from "@shijimi/core/chat";
 import { createPatch } from "diff";
 import { askYesNo, print, report, warn } from "../cli/output.js";
 import { workspaceRoot } from "../paths.js";
 import { requireSettings } from "../settings/read.js";
 import { withModel } from "./command-model.js";
-import { chooseDrafts, describeWritten, draftQuestion, modelQuestion, NOTES_QUESTION, writeDrafts } from "./init-flow.js";
+import {
+  chooseDrafts,
+  describeWritten,
+  draftQuestion,
+  modelQuestion,
+  NOTES_QUESTION,
+  writeDrafts,
+} from "./init-flow.js";
 import { AGENT, defaultModel } from "./options.js";
 
 export interface InitOptions {
@@ -29,7 +43,8 @@ async function askLine(question: string): Promise<string> {
 }
 
 function preview({ path, text, existing }: Draft): string {
-  const body = existing === undefined ? text : createPatch(path, existing, text).replace(/^[^]*?^(?=@@)/m, "");
+  const body =
+    existing === undefined ? text : createPatch(path, existing, text).replace(/^[^]*?^(?=@@)/m, "");
   return `\n--- ${path}${existing === undefined ? "" : " (exists)"}\n${body.replaceAll("\r\n", "\n")}`;
 }
 
@@ -38,22 +53,35 @@ export async function init(options: InitOptions): Promise<void> {
   const settings = requireSettings(root);
   const guided = process.stdin.isTTY && !options.yes && !options.json;
   const given = { assistants: options.for, kinds: options.kinds };
-  const wanted = guided ? await chooseDrafts(askYesNo, given) : { assistants: given.assistants ?? UNASKED.assistants, kinds: given.kinds ?? UNASKED.kinds };
+  const wanted = guided
+    ? await chooseDrafts(askYesNo, given)
+    : { assistants: given.assistants ?? UNASKED.assistants, kinds: given.kinds ?? UNASKED.kinds };
   const asksMore = guided && wanted.kinds.some((kind) => kind === "instructions");
   const notes = options.notes ?? (asksMore ? await askLine(NOTES_QUESTION) : undefined);
   const usual = defaultModel(settings);
-  const offered = asksMore && settings.chat.enabled && (usual !== AGENT || settings.agent.command !== undefined);
+  const offered =
+    asksMore && settings.chat.enabled && (usual !== AGENT || settings.agent.command !== undefined);
   const name = options.model ?? (offered && (await askYesNo(modelQuestion(usual))) ? usual : undefined);
 
-  const draft = (model?: ChatModel): Promise<Drafts> => draftAssistantFiles({ root, ...wanted, notes, model });
+  const draft = (model?: ChatModel): Promise<Drafts> =>
+    draftAssistantFiles({ root, ...wanted, notes, model });
   const drafted = await (name === undefined ? draft() : withModel(root, settings, name, draft));
   drafted.notices.forEach(warn);
   const written = await writeDrafts(drafted, async (each) => {
     if (!options.json) print(preview(each));
     return guided ? askYesNo(draftQuestion(each)) : options.yes === true && each.existing === undefined;
   });
-  const drafts = drafted.drafts.map(({ path, text, existing }) => ({ path, text, exists: existing !== undefined, written: written.includes(path) }));
+  const drafts = drafted.drafts.map(({ path, text, existing }) => ({
+    path,
+    text,
+    exists: existing !== undefined,
+    written: written.includes(path),
+  }));
   report(options, drafts, () => [describeWritten(written)]);
   if (!guided && drafts.some((each) => !each.written))
-    warn(options.yes ? "Files that exist were left alone. Run it at a terminal, without --yes, to be asked about them." : "This was a preview. Add --yes, or run it at a terminal.");
+    warn(
+      options.yes
+        ? "Files that exist were left alone. Run it at a terminal, without --yes, to be asked about them."
+        : "This was a preview. Add --yes, or run it at a terminal.",
+    );
 }

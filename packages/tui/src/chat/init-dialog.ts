@@ -5,7 +5,14 @@ import { diffCard } from "../diff/card.js";
 import { ask } from "../widgets/ask.js";
 import { choose } from "../widgets/confirm.js";
 import { page } from "../widgets/pager.js";
-import { chooseDrafts, describeWritten, draftQuestion, modelQuestion, NOTES_QUESTION, writeDrafts } from "./init-flow.js";
+import {
+  chooseDrafts,
+  describeWritten,
+  draftQuestion,
+  modelQuestion,
+  NOTES_QUESTION,
+  writeDrafts,
+} from "./init-flow.js";
 import { modelFor } from "./model.js";
 import { AGENT, defaultModel } from "./options.js";
 import { pagerWidth } from "./plan-card.js";
@@ -20,7 +27,10 @@ export async function initDialog(app: App): Promise<void> {
     return answer === "y";
   };
   const wanted = await chooseDrafts(agree);
-  const notes = left || wanted.kinds.length === 0 ? undefined : await ask(app, { label: NOTES_QUESTION, multiline: true });
+  const notes =
+    left || wanted.kinds.length === 0
+      ? undefined
+      : await ask(app, { label: NOTES_QUESTION, multiline: true });
   if (notes === undefined) return;
   const name = defaultModel(app.settings);
   const offered = app.settings.chat.enabled && (name !== AGENT || app.settings.agent.command !== undefined);
@@ -32,10 +42,19 @@ export async function initDialog(app: App): Promise<void> {
   const written = await writeDrafts(drafted, async (draft) => {
     const { path, existing, text } = draft;
     const lines = diffCard({ path, before: existing, after: text }, pagerWidth());
-    const answer = left ? undefined : await page(app, { title: draftQuestion(draft), blocks: [{ lines, clip: true }], answers: { y: "yes", n: "no" } });
+    const answer = left
+      ? undefined
+      : await page(app, {
+          title: draftQuestion(draft),
+          blocks: [{ lines, clip: true }],
+          answers: { y: "yes", n: "no" },
+        });
     left = answer === undefined;
     return answer === "y";
   });
   app.emit("workspace-changed");
-  app.say([describeWritten(written), ...drafted.notices].join("\n"), drafted.notices.length > 0 ? "warning" : "info");
+  app.say(
+    [describeWritten(written), ...drafted.notices].join("\n"),
+    drafted.notices.length > 0 ? "warning" : "info",
+  );
 }

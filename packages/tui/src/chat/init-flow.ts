@@ -12,11 +12,16 @@ const CLAUDE_KINDS: Partial<Record<DraftKind, string>> = {
   hooks: "Draft a hook that runs the project's check before Claude Code ends a turn?",
 };
 export const NOTES_QUESTION = "What should agents know that the code does not tell?";
-export const modelQuestion = (name: string): string => `Have the chat model (${name}) write the instructions? It is sent excerpts of tracked files.`;
+export const modelQuestion = (name: string): string =>
+  `Have the chat model (${name}) write the instructions? It is sent excerpts of tracked files.`;
 
-async function chosen<Key extends string>(questions: Partial<Record<Key, string>>, agree: (question: string) => Promise<boolean>): Promise<Key[]> {
+async function chosen<Key extends string>(
+  questions: Partial<Record<Key, string>>,
+  agree: (question: string) => Promise<boolean>,
+): Promise<Key[]> {
   const keys: Key[] = [];
-  for (const [key, question] of Object.entries(questions) as [Key, string][]) if (await agree(question)) keys.push(key);
+  for (const [key, question] of Object.entries(questions) as [Key, string][])
+    if (await agree(question)) keys.push(key);
   return keys;
 }
 
@@ -27,14 +32,21 @@ export async function chooseDrafts(
 ): Promise<Pick<DraftOptions, "assistants" | "kinds">> {
   const assistants = given.assistants ?? (await chosen(ASSISTANTS, agree));
   if (assistants.length === 0) return { assistants, kinds: [] };
-  const kinds = given.kinds ?? ["instructions" as const, ...(await chosen(assistants.includes("claude") ? CLAUDE_KINDS : {}, agree))];
+  const kinds = given.kinds ?? [
+    "instructions" as const,
+    ...(await chosen(assistants.includes("claude") ? CLAUDE_KINDS : {}, agree)),
+  ];
   return { assistants, kinds };
 }
 
-export const draftQuestion = ({ path, existing }: Draft): string => `${existing === undefined ? "Write" : "Overwrite"} ${path}?`;
+export const draftQuestion = ({ path, existing }: Draft): string =>
+  `${existing === undefined ? "Write" : "Overwrite"} ${path}?`;
 
 /** Offers each draft, and writes those taken. */
-export async function writeDrafts(drafted: Drafts, take: (draft: Draft) => Promise<boolean>): Promise<string[]> {
+export async function writeDrafts(
+  drafted: Drafts,
+  take: (draft: Draft) => Promise<boolean>,
+): Promise<string[]> {
   const taken: Draft[] = [];
   for (const draft of drafted.drafts) if (await take(draft)) taken.push(draft);
   await drafted.write(taken);

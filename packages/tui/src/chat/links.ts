@@ -1,8 +1,10 @@
+import { once } from "node:events";
 import { resolve } from "node:path";
 import { MarkdownText } from "@shijimi/core";
 import type { Exchange } from "@shijimi/core/chat";
 import type { App } from "../app/app.js";
 import { span } from "../screen/style.js";
+import { copyText } from "../widgets/clipboard.js";
 import { page } from "../widgets/pager.js";
 import { citationLabel } from "./describe.js";
 
@@ -19,7 +21,11 @@ export function linksOf({ text, summary, citations }: Exchange): (Link & { label
   for (const { style } of markdown.paragraphs.flatMap(({ pieces }) => pieces)) {
     if (style?.href === undefined) continue;
     const citation = citations.find(({ href }) => href === style.href);
-    links.set(style.href, { href: style.href, image: style.image === true, label: citation ? citationLabel(citation) : style.href });
+    links.set(style.href, {
+      href: style.href,
+      image: style.image === true,
+      label: citation ? citationLabel(citation) : style.href,
+    });
   }
   return [...links.values()];
 }
@@ -28,13 +34,24 @@ export function linksOf({ text, summary, citations }: Exchange): (Link & { label
 export async function openLink(app: App, { citations }: Exchange, { href, image }: Link): Promise<void> {
   const citation = citations.find((each) => each.href === href);
   if (image) return (await import("./image.js")).previewImage(app, href);
-  if (citation?.path.startsWith("git:")) return void (await page(app, { title: citationLabel(citation), blocks: [{ lines: [[span(citation.text)]] }] }));
+  if (citation?.path.startsWith("git:"))
+    return void (await page(app, {
+      title: citationLabel(citation),
+      blocks: [{ lines: [[span(citation.text)]] }],
+    }));
   if (citation) {
     const start = { line: citation.lines.start - 1, character: 0 };
     await app.editor.reveal({ path: resolve(app.root, citation.path), range: { start, end: start } });
     return app.layout.focus("main");
   }
-  if (!/^https?:\/\//i.test(href) || !URL.canParse(href)) return app.say(`Not opened, as it is neither a checked citation nor a web page: ${href}`, "warning");
-  await (await import("open")).default(new URL(href).href);
-  app.say(`Opened ${href}`);
+  if (!/^https?:\/\//i.test(href) || !URL.canParse(href))
+    return app.say(`Not opened, as it is neither a checked citation nor a web page: ${href}`, "warning");
+  try {
+    const { default: open } = await import("open");
+    await once(await open(new URL(href).href), "spawn");
+    app.say(`Opened ${href}`);
+  } catch {
+    copyText(app, href, "chat");
+    app.say(`No browser could be started, so the link was copied: ${href}`, "warning");
+  }
 }

@@ -9,20 +9,29 @@ import { projectSchema, type Settings } from "../settings/schema.js";
 /** The name of the configured agent among the models. */
 export const AGENT = "agent";
 
-export const modelNames = ({ chat }: Settings): string[] => [...new Set([...Object.keys(chat.models), AGENT])];
+export const modelNames = ({ chat }: Settings): string[] => [
+  ...new Set([...Object.keys(chat.models), AGENT]),
+];
 export const defaultModel = (settings: Settings): string => settings.chat.model ?? modelNames(settings)[0]!;
 
 /** The API model of that name, or nothing for the agent. */
 export function namedModel(settings: Settings, name: string): ChatModel | undefined {
-  if (!settings.chat.enabled) throw new ShijimiError("chat-off", `Chat is turned off in ${userSettingsPath()}`);
+  if (!settings.chat.enabled)
+    throw new ShijimiError("chat-off", `Chat is turned off in ${userSettingsPath()}`);
   if (!modelNames(settings).includes(name))
-    throw new ShijimiError("no-model", `There is no model "${name}". There are: ${modelNames(settings).join(", ")}`);
+    throw new ShijimiError(
+      "no-model",
+      `There is no model "${name}". There are: ${modelNames(settings).join(", ")}`,
+    );
   const model = settings.chat.models[name];
   return model && apiModel({ ...model, keyVariable: model["key-variable"], timeout: model.timeout * 1000 });
 }
 
 export const noModel = (): ShijimiError =>
-  new ShijimiError("no-model", `Chat has no model. Set up [agent] or [chat.models.NAME] in ${userSettingsPath()}`);
+  new ShijimiError(
+    "no-model",
+    `Chat has no model. Set up [agent] or [chat.models.NAME] in ${userSettingsPath()}`,
+  );
 
 function checkProjectFile(text: string): string | undefined {
   try {
@@ -39,6 +48,10 @@ export function chatSettingsOf({ chat, repository }: Settings): ChatSettings {
     actions: chat.actions,
     approval: chat.approval,
     conventions: { ...repository, protectedBranches: repository["protected-branches"] },
-    settingsFile: { path: ".shijimi/config.toml", schema: z.toJSONSchema(projectSchema, { io: "input" }), check: checkProjectFile },
+    settingsFile: {
+      path: ".shijimi/config.toml",
+      schema: z.toJSONSchema(projectSchema, { io: "input" }),
+      check: checkProjectFile,
+    },
   };
 }

@@ -31,9 +31,15 @@ interface Chip {
 /** The Chat tab, or the reason why there can be none here. */
 export async function openPanel(app: App): Promise<View> {
   try {
-    return new ChatPanel(app, await Chat.open({ root: app.root, host: editorHost(app), settings: chatSettingsOf(app.settings) }));
+    return new ChatPanel(
+      app,
+      await Chat.open({ root: app.root, host: editorHost(app), settings: chatSettingsOf(app.settings) }),
+    );
   } catch (error) {
-    return { contexts: ["side", "menu", "app"], draw: (surface) => surface.lines(wrapText(errorMessage(error), surface.width, look.muted)) };
+    return {
+      contexts: ["side", "menu", "app"],
+      draw: (surface) => surface.lines(wrapText(errorMessage(error), surface.width, look.muted)),
+    };
   }
 }
 
@@ -164,7 +170,12 @@ export class ChatPanel implements View {
 
   key(key: Key): void | Promise<void> {
     const { name } = key;
-    if (!this.typing || ((name === "Up" || name === "Down") && this.#recall(name === "Up" ? -1 : 1)) || this.input.key(key)) return;
+    if (
+      !this.typing ||
+      ((name === "Up" || name === "Down") && this.#recall(name === "Up" ? -1 : 1)) ||
+      this.input.key(key)
+    )
+      return;
     if (name === "Enter") return this.send();
     if (name === "Tab") this.app.layout.focus("main");
     else if (name === "PageUp" || name === "PageDown") this.scroll(name === "PageUp" ? -1 : 1);
@@ -185,7 +196,9 @@ export class ChatPanel implements View {
       this.app.background(messageMenu(this, exchange));
     } else if (this.#pressedText || action.startsWith("wheel")) this.text.mouse(event);
     else if (action === "press") {
-      const chip = this.#targets.find((at) => at.y === y && x >= at.x && x < at.x + lineWidth([at.chip.span]))?.chip;
+      const chip = this.#targets.find(
+        (at) => at.y === y && x >= at.x && x < at.x + lineWidth([at.chip.span]),
+      )?.chip;
       if (chip) this.app.background((async () => await chip.run())());
       else this.typing = true;
     }
@@ -216,7 +229,10 @@ export class ChatPanel implements View {
 
   get #thread(): Item[] {
     const { exchanges, settings } = this.chat;
-    return (this.#items ??= exchanges.length > 0 ? exchanges.flatMap((exchange) => exchangeItems(exchange, this.#width)) : welcome(settings));
+    return (this.#items ??=
+      exchanges.length > 0
+        ? exchanges.flatMap((exchange) => exchangeItems(exchange, this.#width))
+        : welcome(settings));
   }
 
   #chips(width: number): Chip[] {
@@ -225,8 +241,18 @@ export class ChatPanel implements View {
     const offered = open && !this.chat.pins.some((each) => pinLabel(each) === pinLabel(open));
     const failure = this.gitFailure;
     return [
-      ...(failure ? [{ span: span(`[Ask why ${shorten(failure.command!, width - 18)} failed]`, look.warning), run: () => draftQuestion(this) }] : []),
-      ...this.chat.pins.map((each) => ({ span: span(`[${name(each)} ×]`, look.accent), run: () => this.chat.unpin(each) })),
+      ...(failure
+        ? [
+            {
+              span: span(`[Ask why ${shorten(failure.command!, width - 18)} failed]`, look.warning),
+              run: () => draftQuestion(this),
+            },
+          ]
+        : []),
+      ...this.chat.pins.map((each) => ({
+        span: span(`[${name(each)} ×]`, look.accent),
+        run: () => this.chat.unpin(each),
+      })),
       ...(offered ? [{ span: span(`[+ ${name(open)}]`, look.muted), run: () => pin(this, open) }] : []),
       { span: span("[+ …]", look.muted), run: () => pin(this, undefined) },
     ];
@@ -235,7 +261,12 @@ export class ChatPanel implements View {
   /** Steps through earlier questions, or in an empty thread the examples, unless the user has written their own. */
   #recall(by: number): boolean {
     const { exchanges, settings } = this.chat;
-    const texts = [...new Set(exchanges.length > 0 ? exchanges.map(({ question }) => question) : examples(settings).reverse()), ""];
+    const texts = [
+      ...new Set(
+        exchanges.length > 0 ? exchanges.map(({ question }) => question) : examples(settings).reverse(),
+      ),
+      "",
+    ];
     const index = texts.indexOf(this.input.text);
     if (index >= 0) this.input.text = texts[index + by] ?? this.input.text;
     return index >= 0;
@@ -246,7 +277,8 @@ export class ChatPanel implements View {
     const { button, value } = (style ?? {}) as ButtonStyle;
     if (button === "example") this.draft(value!);
     else if (button && exchange?.plan) await planButton(this, button, exchange.plan);
-    else if (style?.href !== undefined && exchange) await openLink(this.app, exchange, { href: style.href, image: style.image === true });
+    else if (style?.href !== undefined && exchange)
+      await openLink(this.app, exchange, { href: style.href, image: style.image === true });
   }
 }
 
@@ -257,9 +289,9 @@ function flow(chips: readonly Chip[], width: number): { x: number; chip: Chip }[
   for (const chip of chips) {
     const cells = lineWidth([chip.span]);
     if (x > 0 && x + cells > width) {
- rows.push([]);
- x = 0;
- }
+      rows.push([]);
+      x = 0;
+    }
     rows.at(-1)!.push({ x, chip });
     x += cells + 1;
   }

@@ -33,8 +33,12 @@ function pictureLines({ from, to, commits, total }: RefPicture): Line[] {
   const rest = total - commits.length;
   return [
     row(span("╭ ", look.muted), span(from, look.bold)),
-    ...commits.map(({ id, subject }) => row(span(id ? "● " : "○ ", look.accent), span(`${id ?? "new"} `, look.muted), span(subject))),
-    ...(rest > 0 || total === 0 ? [row(span(`┆ ${total > 0 ? plural(rest, "more commit") : "no new commit"}`, look.muted))] : []),
+    ...commits.map(({ id, subject }) =>
+      row(span(id ? "● " : "○ ", look.accent), span(`${id ?? "new"} `, look.muted), span(subject)),
+    ),
+    ...(rest > 0 || total === 0
+      ? [row(span(`┆ ${total > 0 ? plural(rest, "more commit") : "no new commit"}`, look.muted))]
+      : []),
     row(span("╰▶ ", look.muted), span(to, look.bold)),
   ];
 }
@@ -61,7 +65,12 @@ function stepBlocks(step: PlanStep, width: number): Block[] {
   const note = status === "skipped" ? [span(" (skipped)", look.muted)] : [];
   const lines = figures(step, width);
   return [
-    { lines: [[MARKS[status], span(first), ...note], ...message.map((line) => [span(`  ${line}`, { italic: true })])] },
+    {
+      lines: [
+        [MARKS[status], span(first), ...note],
+        ...message.map((line) => [span(`  ${line}`, { italic: true })]),
+      ],
+    },
     ...(lines.length > 0 ? [{ lines, clip: true }] : []),
     ...(output ? [{ lines: [[span(`  ${output}`, status === "failed" ? look.error : look.muted)]] }] : []),
   ];
@@ -69,17 +78,25 @@ function stepBlocks(step: PlanStep, width: number): Block[] {
 
 function footer(plan: Plan): Line {
   const { state, problem, conflicts, steps, undoNotes } = plan;
-  const buttons = (...pairs: [Button, string][]): Span[] => pairs.flatMap(([name, text]) => [button(name, `[${text}]`), span(" ")]);
+  const buttons = (...pairs: [Button, string][]): Span[] =>
+    pairs.flatMap(([name, text]) => [button(name, `[${text}]`), span(" ")]);
   const undo = undoNotes ? buttons(["undo", "Undo plan"]) : [];
   switch (state) {
     case "proposed":
-      return [...buttons(["run", "Run"], ["dismiss", "Dismiss"]), ...(steps.some(({ diffs }) => diffs.length > 0) ? buttons(["diff", "Diffs"]) : [])];
+      return [
+        ...buttons(["run", "Run"], ["dismiss", "Dismiss"]),
+        ...(steps.some(({ diffs }) => diffs.length > 0) ? buttons(["diff", "Diffs"]) : []),
+      ];
     case "running":
       return [span("Running…", look.accent)];
     case "done":
       return [span("Done. ", look.success), ...undo];
     case "failed":
-      return [span("Stopped. ", look.error), ...buttons(conflicts.length > 0 ? ["resolve", "Resolve conflicts"] : ["draft", "Ask why"]), ...undo];
+      return [
+        span("Stopped. ", look.error),
+        ...buttons(conflicts.length > 0 ? ["resolve", "Resolve conflicts"] : ["draft", "Ask why"]),
+        ...undo,
+      ];
     case "undone":
       return [span("Undone. ", look.muted), ...buttons(["redo", "Redo"])];
     case "stale":
@@ -91,7 +108,8 @@ function footer(plan: Plan): Line {
 
 /** A plan's card: one row a step, and what can be done with it. */
 export function planBlocks(plan: Plan, width: number): Block[] {
-  const warnings = plan.state === "proposed" ? plan.confirmations.map((text) => [span(`! ${text}`, look.warning)]) : [];
+  const warnings =
+    plan.state === "proposed" ? plan.confirmations.map((text) => [span(`! ${text}`, look.warning)]) : [];
   return [
     { lines: [[span("Plan: ", look.muted), span(plan.title, look.bold)]] },
     ...plan.steps.flatMap((step) => stepBlocks(step, width)),

@@ -10,7 +10,11 @@ export interface Item {
 }
 
 const EXAMPLES = {
-  always: ["How is this project laid out?", "Where does the program start?", "Explain my uncommitted changes"],
+  always: [
+    "How is this project laid out?",
+    "Where does the program start?",
+    "Explain my uncommitted changes",
+  ],
   git: ["Commit my changes with a good message"],
   files: ["Fix the typos in the README"],
   remote: ["Push this branch and open a pull request"],
@@ -23,12 +27,25 @@ const PROGRESS: Partial<Record<Exchange["state"], string>> = {
   repairing: "Repairing a reply that failed its checks…",
 };
 
-export const examples = ({ actions = [] }: ChatSettings): string[] => [...EXAMPLES.always, ...actions.flatMap((kind) => EXAMPLES[kind])];
+export const examples = ({ actions = [] }: ChatSettings): string[] => [
+  ...EXAMPLES.always,
+  ...actions.flatMap((kind) => EXAMPLES[kind]),
+];
 
 export function welcome(settings: ChatSettings): Item[] {
   const blocks: Block[] = [
-    { lines: [[span("Ask about this repository. Answers come from its tracked files, and cite them.", look.muted)]], gap: true },
-    { lines: [[span("For example (click, or press Up):", look.muted)], ...examples(settings).map((text) => [span("• ", look.muted), button("example", text, text)])] },
+    {
+      lines: [
+        [span("Ask about this repository. Answers come from its tracked files, and cite them.", look.muted)],
+      ],
+      gap: true,
+    },
+    {
+      lines: [
+        [span("For example (click, or press Up):", look.muted)],
+        ...examples(settings).map((text) => [span("• ", look.muted), button("example", text, text)]),
+      ],
+    },
   ];
   return blocks.map((block) => ({ block }));
 }

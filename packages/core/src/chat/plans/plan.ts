@@ -235,7 +235,10 @@ export class RunnablePlan implements Plan {
     for (const { rows, run } of batches) {
       const mark = (status: Row["status"], output = ""): void => {
         for (const row of rows) row.status = status;
-        const lines = output.split(/[\r\n]+/).filter((line) => !line.startsWith("hint:"));
+        const lines = output
+          .replace(/Rebasing \(\d+\/\d+\)\r/g, "")
+          .split(/[\r\n]+/)
+          .filter((line) => !line.startsWith("hint:"));
         if (rows.length > 0) rows.at(-1)!.output = lines.slice(-MAX_OUTPUT_LINES).join("\n");
         this.#owner.changed();
       };

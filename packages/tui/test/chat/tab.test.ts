@@ -1,0 +1,255 @@
+import { chmodSync, existsSync } from "node:fs";
+import { join } from "node:path";
+import { scriptedProgram } from "@shijimi/acp/testing";
+import { PNG } from "pngjs";
+import { expect, it } from "vitest";
+import { CART, GOOD } from "../../../core/test/support/chat-promises.js";
+import { plan } from "../../../core/test/support/chat.js";
+import { project, read } from "../../../core/test/support/plans.js";
+import { git, repository, scratch, writeFiles } from "../../../core/test/support/sandbox.js";
+import { newUser, startEditor } from "../support/editor.js";
+import { chatUser } from "./support.js";
+
+const shop = (files = {}) =>
+  repository({ "src/cart.js": CART, "notes.txt": "one\ntwo\nthree\n", ".env": "x", ...files });
+
+async function open(replies, { cwd = shop(), args = [], ...options } = {}) {
+  const { server, environment } = await chatUser(replies, options);
+  const editor = await startEditor({ cwd, args, environment, columns: 150, rows: 36 });
+  editor.press("Space", "m");
+  await editor.see("Ask a question");
+  /** Leaves the input, so that letters are commands. */
+  const leave = async () => {
+    editor.press("Esc");
+    await editor.see(" CHAT ");
+  };
+  return { editor, server, cwd, leave };
+}
+
+function agentSettings(steps) {
+  const { command, args } = scriptedProgram({ turns: [{ steps }] }, join(scratch(), "script.json"));
+  return `[agent]\ncommand = ${JSON.stringify(command)}\nargs = ${JSON.stringify(args)}\n`;
+}
+
+it("streams an answer whose citation opens the line, shows what was sent, and copies", async () => {
+  let release;
+  const after = new Promise((resolve) => (release = resolve));
+  const { editor, leave } = await open([{ text: `It adds the items up, one by one ${GOOD}`, after }]);
+  editor.press("the total?", "Enter");
+  await editor.see("It adds the items");
+  release();
+  await editor.see("src/cart.js:2");
+  await editor.gone("Answering");
+  const start = editor.locate("It adds");
+  editor.drag(start, { ...start, x: start.x + 6 });
+  await editor.see("Copied 7 characters from chat");
+  await leave();
+  editor.press("m");
+  await editor.see(/Copy the selection[^]*Copy the link src\/cart.js:2/);
+  editor.press("Markdown", "Enter");
+  await editor.see("Copied 67 characters");
+  editor.press("s");
+  await editor.see("Call 1 of 1: system");
+  editor.press("q");
+  await editor.gone("Call 1");
+  editor.click(editor.locate("src/cart.js:2"));
+  await editor.see(/ NOR .*cart.js.* 2:1/);
+});
+
+it("offers examples, and sends nothing until asked", async () => {
+  const { editor, server } = await open([GOOD]);
+  editor.press("Up");
+  await editor.see("> How is this project laid out?");
+  editor.press("Ctrl+U");
+  editor.click(editor.locate("Explain my uncommitted"));
+  await editor.see("> Explain my uncommitted changes");
+  expect(server.requests).toEqual([]);
+});
+
+it("pins the open file, a selection and a commit as chips, and says why it refuses one", async () => {
+  const { editor, server, leave } = await open([GOOD], { args: ["notes.txt"] });
+  editor.click(editor.locate("[+ notes.txt]"));
+  await editor.see("[notes.txt ×]");
+  editor.click(editor.locate("[notes.txt ×]"));
+  await editor.gone("×");
+  editor.press("Tab", "j", "x", "Space", "m");
+  await editor.see("[+ notes.txt:2]");
+  await leave();
+  editor.press("p");
+  await editor.see("A commit…");
+  editor.press("Enter");
+  await editor.see("[notes.txt:2 ×]");
+  editor.press("p");
+  await editor.see("A commit…");
+  editor.press("Down", "Enter");
+  await editor.see(/\w{7} Start/);
+  editor.press("Enter");
+  await editor.see(/\[\w{7} ×\]/);
+  editor.press(":chat pin .env", "Enter");
+  await editor.see(".env looks like a secret");
+  editor.press("i", "total", "Enter");
+  await editor.see("src/cart.js:2");
+  expect(server.requests[0].body).toMatch(/pinned these.*notes.txt:2-2.*git:\w{10}/);
+});
+
+it("keeps the question after a failure and a cancel, and switches model", async () => {
+  const settings = agentSettings([{ say: `From the agent ${GOOD}` }]);
+  const { editor, leave } = await open(
+    [{ status: 429 }, { text: "Slowly it goes on and on", then: "hang" }],
+    { settings },
+  );
+  editor.press("total?", "Enter");
+  await editor.see("limiting requests");
+  await editor.gone("Ask a question");
+  editor.press("Enter");
+  await editor.see("Slowly");
+  editor.press("Ctrl+C");
+  await editor.see("Cancelled.");
+  await leave();
+  editor.press("M");
+  await editor.see("Chat model");
+  editor.press("agent", "Enter");
+  await editor.see("agent ▾");
+  editor.press("i", "Enter");
+  await editor.see("From the agent src/cart.js:2");
+});
+
+it("shows a plan with its diff, runs it, reloads the buffer, and undoes and redoes it", async () => {
+  const steps = [
+    { type: "edit", path: "notes.txt", oldText: "two", newText: "deux" },
+    { type: "commit", message: "In French", paths: ["notes.txt"] },
+  ];
+  const { editor, cwd, leave } = await open([plan(...steps), "All went well."], {
+    args: ["notes.txt"],
+    chat: 'actions = ["files", "git"]',
+  });
+  editor.press("Translate notes.txt", "Enter");
+  await editor.see(
+    /○ Edit notes.txt[^]*- ?two[^]*\+ ?deux[^]*○ Commit notes.txt to main[^]*\[Run\] \[Dismiss\]/,
+  );
+  expect(git(cwd, "status", "--short")).toBe("");
+  editor.click(editor.locate("[Run]"));
+  await editor.see(/● Commit[^]*All went well/);
+  await editor.see(/^ +2 +deux/m);
+  await leave();
+  editor.press("u");
+  await editor.see(/Back to main at \w+ “Start”/);
+  editor.press("y");
+  await editor.see("Undone.");
+  expect([git(cwd, "log", "--format=%s"), read(cwd, "notes.txt")]).toEqual(["Start", "one\ntwo\nthree\n"]);
+  editor.press("U");
+  await editor.see("Done.");
+  expect(git(cwd, "log", "-1", "--format=%s")).toBe("In French");
+});
+
+it("asks the project's checklist before a push", async () => {
+  const { root: cwd, remote } = project();
+  writeFiles(cwd, { ".shijimi/config.toml": '[repository]\nchecklist = ["Changelog written"]' });
+  const { editor, leave } = await open([plan({ type: "push", branch: "side" }), "Pushed."], {
+    cwd,
+    chat: 'actions = ["remote"]',
+  });
+  editor.press("Push side", "Enter");
+  await editor.see(/╭ side[^]*● \w+ Work on side[^]*╰▶ origin\/side/);
+  await leave();
+  editor.press("y");
+  await editor.see(/Run the plan\?[^]*Changelog written/);
+  expect(git(remote, "branch", "--list", "side")).toBe("");
+  editor.press("y");
+  await editor.see("Pushed.");
+  expect(git(remote, "branch", "--list", "side")).toContain("side");
+});
+
+it("hands a conflict to the agent", async () => {
+  const settings = agentSettings([{ say: "Resolving them now." }]);
+  const { editor, leave } = await open([plan({ type: "rebase", onto: "clash" }), "It conflicts."], {
+    cwd: project().root,
+    settings,
+  });
+  editor.press("Rebase", "Enter");
+  await editor.see("[Run]");
+  await leave();
+  editor.press("y");
+  await editor.see(/✗ Rebase[^]*\[Resolve conflicts\][^]*It conflicts/);
+  editor.press("r");
+  await editor.see("Resolving them now.");
+});
+
+it("offers a draft after a git command fails in a terminal, and does not send it", async () => {
+  const { editor, server } = await open([GOOD]);
+  editor.press("Alt+T");
+  await editor.see(/^\$ /m);
+  editor.press("git switch ghost", "Enter");
+  await editor.see("[Ask why git switch ghost failed]");
+  editor.click(editor.locate("[Ask why"));
+  await editor.see(/`git switch ghost` failed:[^]*Why, and what should I do/);
+  expect(server.requests).toEqual([]);
+});
+
+it("previews a repository image, loads a remote one only when asked, and opens only web links", async () => {
+  const png = new PNG({ width: 4, height: 4 });
+  png.data.fill(Buffer.from([255, 0, 0, 255]));
+  const bin = scratch({ "xdg-open": '#!/bin/sh\necho "$1" > "$(dirname "$0")/opened"\n' });
+  chmodSync(join(bin, "xdg-open"), 0o755);
+  const cwd = shop({ "logo.png": PNG.sync.write(png) });
+  const { editor, server } = await open([], {
+    cwd,
+    environment: { PATH: `${bin}:${process.env.PATH}`, COLORTERM: "truecolor" },
+  });
+  server.play(
+    `![logo](logo.png) ![far](${server.url}/x.png)\n\n[site](${server.url}/a?b=1) <file:///tmp/x> ${GOOD}`,
+  );
+  editor.press("total", "Enter");
+  await editor.see("src/cart.js:2");
+  editor.click(editor.locate("[image: logo]"));
+  await editor.see("logo.png (4×4)");
+  const { x, y } = editor.locate("▀▀▀▀");
+  expect(editor.cell(x, y).getFgColor()).toBe(0xff0000);
+  editor.press("q");
+  await editor.gone("▀");
+  editor.click(editor.locate("[image: far]"));
+  await editor.see("Load this image from the web?");
+  editor.press("n");
+  await editor.gone("Load this");
+  editor.click(editor.locate("file:///"));
+  await editor.see("Not opened");
+  expect(server.requests).toHaveLength(1);
+  if (process.platform !== "linux") return;
+  editor.click(editor.locate("site"));
+  await expect
+    .poll(() => existsSync(join(bin, "opened")) && read(bin, "opened"))
+    .toBe(`${server.url}/a?b=1\n`);
+});
+
+it("is gone when turned off, and says why outside a repository", async () => {
+  const off = await startEditor({
+    cwd: shop(),
+    environment: newUser({ settings: "[chat]\nenabled = false" }),
+    columns: 150,
+  });
+  await off.until(() => / Agent +$/.test(off.lines[0] + " "));
+  const outside = await startEditor({ cwd: scratch(), columns: 200 });
+  outside.press(":chat", "Enter");
+  await outside.see(/not in a git|git init/);
+});
+
+it("drafts assistant files from the palette", async () => {
+  const cwd = shop();
+  const editor = await startEditor({ cwd });
+  editor.press("F1", "assistant files");
+  await editor.see("Draft assistant files");
+  editor.press("Enter");
+  for (const [question, ...keys] of [
+    ["Claude Code?", "n"],
+    ["Gemini", "y"],
+    ["Codex", "n"],
+    ["agents know", "Be brief.", "Enter"],
+    ["Write AGENTS.md?", "y"],
+    ["Write GEMINI.md?", "n"],
+  ]) {
+    await editor.see(question);
+    editor.press(...keys);
+  }
+  await editor.see("Wrote 1 file: AGENTS.md");
+  expect(read(cwd, "AGENTS.md")).toContain("Be brief.");
+});
