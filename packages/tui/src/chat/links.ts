@@ -41,7 +41,7 @@ export async function openLink(app: App, { citations }: Exchange, { href, image 
     }));
   if (citation) {
     const start = { line: citation.lines.start - 1, character: 0 };
-    await app.editor.reveal({ path: resolve(app.root, citation.path), range: { start, end: start } });
+    app.editor.reveal({ path: resolve(app.root, citation.path), range: { start, end: start } });
     return app.layout.focus("main");
   }
   if (!/^https?:\/\//i.test(href) || !URL.canParse(href))
