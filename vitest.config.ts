@@ -1,12 +1,13 @@
 import { defineConfig } from "vitest/config";
 
-// Tests of real agent programs run only inside the sealed lab that `npm run test:agents` sets up.
-const inLab = process.env.SHIJIMI_LAB !== undefined;
+// Two kinds of test run only where their script has prepared the ground: `npm run test:agents` makes a
+// sealed lab for the real agent programs, and `npm run test:install` installs the packages elsewhere.
+const kind = process.env.SHIJIMI_LAB ? "agents" : process.env.SHIJIMI_INSTALLED ? "install" : undefined;
 
 export default defineConfig({
   test: {
-    include: [inLab ? "packages/*/test/**/*.agents.test.ts" : "{packages/*/test,examples}/**/*.test.ts"],
-    exclude: ["**/node_modules/**", ...(inLab ? [] : ["**/*.agents.test.ts"])],
+    include: [kind ? `packages/*/test/**/*.${kind}.test.ts` : "{packages/*/test,examples}/**/*.test.ts"],
+    exclude: ["**/node_modules/**", ...(kind ? [] : ["**/*.{agents,install}.test.ts"])],
     setupFiles: ["packages/core/test/support/setup.ts"],
     // Built packages load natively, as they do for users.
     server: { deps: { external: [/\/packages\/[^/]+\/dist\//] } },

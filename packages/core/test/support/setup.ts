@@ -9,7 +9,7 @@ import { cleanEnvironment } from "./sandbox.js";
 const root = realpathSync(mkdtempSync(join(tmpdir(), "shj-")));
 const environment = cleanEnvironment(root);
 for (const name of Object.keys(process.env)) {
-  if (!/^(VITEST|SHIJIMI_LAB$|SHIJIMI_NO_SKIP$|NODE_ENV$)/.test(name)) delete process.env[name];
+  if (!/^(VITEST|SHIJIMI_(LAB|INSTALLED|NO_SKIP)$|NODE_ENV$)/.test(name)) delete process.env[name];
 }
 Object.assign(process.env, environment);
 fc.configureGlobal({ seed: 20270102 });
