@@ -17,6 +17,7 @@ for (const program of PROGRAMS) {
     cwd: home,
     input: { [program]: `src/bin/${program}.ts` },
     platform: "node",
+    checks: { ineffectiveChunkOptimization: false },
     // The manifest's dependencies have native code or files of their own. The other two are optional speed-ups of `ws`.
     external: [...Object.keys(manifest.dependencies), "bufferutil", "utf-8-validate"],
     onLog(level, log, report) {

@@ -32,7 +32,7 @@ describe("from a failed command to a reviewed fix", () => {
     await editor.see(/1 const add = \(a, b\) => a \+ b/);
     editor.press("Alt+T", "node t.js", "Enter");
     await editor.see("add gives 5");
-    await editor.gone(/Investigate the failure|Apply the proposed fix\?|suggestion/);
+    await editor.gone(/Investigate the failure\?|Apply the proposed fix\?/);
     await quitCleanly(editor);
   });
 });

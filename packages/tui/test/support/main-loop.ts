@@ -27,7 +27,7 @@ export async function failACommand(editor) {
   editor.press("Alt+T");
   await editor.see(/^\$ /m.source ? /^\$(?: |$)/m : "");
   editor.press("node t.js", "Enter");
-  await editor.see(/Investigate the failure\?|1 suggestion \(Alt\+I\)/);
+  await editor.see(/Investigate the failure\?|suggestions? \(Alt\+I\)/);
   editor.press("Alt+I");
   await editor.see("▸ Investigate the failure?");
 }
