@@ -6,6 +6,7 @@ import { type Abortable, Repository } from "../git/repository.js";
 import { Chat } from "./chat.js";
 import { Sources } from "./evidence/sources.js";
 import type { ChatModel } from "./model.js";
+import { withFileNames } from "./reply.js";
 
 const LISTED_FOLDERS = 12;
 const CLAUDE_SETTINGS = ".claude/settings.json";
@@ -132,8 +133,7 @@ async function modelInstructions(
   );
   signal?.throwIfAborted();
   if (error) throw error;
-  // Line numbers go stale, so a citation becomes the name of its file.
-  return citations.reduce((plain, { link, path }) => plain.replaceAll(link, () => `(\`${path}\`)`), text);
+  return withFileNames({ text, citations });
 }
 
 function reviewer({ Test }: Commands): string {

@@ -11,7 +11,7 @@ import type { ChatModel, ModelMessage, ModelRequest } from "./model.js";
 import { checkPlan } from "./plans/check.js";
 import { describeResult, type Plan, RunnablePlan } from "./plans/plan.js";
 import { SUMMARY_SYSTEM, systemPrompt } from "./prompt.js";
-import { type Citation, Reply } from "./reply.js";
+import { type Citation, Reply, withFileNames } from "./reply.js";
 import type { ChatSettings } from "./settings.js";
 
 /** Room for a pasted log. */
@@ -338,10 +338,11 @@ async function historyOf(exchanges: readonly Exchange[]): Promise<ModelMessage[]
   const clip = async (text: string): Promise<string> => (await maskSecrets(text)).slice(0, HISTORY.message);
   const messages: ModelMessage[] = [];
   let left = HISTORY.total;
-  for (const { question, text, plan } of exchanges.toReversed()) {
+  for (const { question, text, citations, plan } of exchanges.toReversed()) {
     const asked = await clip(question);
     const said =
-      `${await clip(text)}\n\n${plan ? await clip(describeResult(plan)) : ""}`.trim() || "(nothing)";
+      `${await clip(withFileNames({ text, citations }))}\n\n${plan ? await clip(describeResult(plan)) : ""}`.trim() ||
+      "(nothing)";
     if ((left -= asked.length + said.length) < 0) break;
     messages.unshift({ role: "user", content: asked }, { role: "assistant", content: said });
   }

@@ -10,7 +10,8 @@ citation, on one line, in exactly this form:
 
 [[src/cart.ts:12-14|a few words copied exactly from those lines]]
 
-The name, the lines and the words are all checked against what you were shown. If a reply rests on no source, or \
+The name, the lines and the words are all checked against what you were shown, and so is anything that you \
+put in quotation marks or a block quote; put text of your own, such as a suggestion, in a code block. If a reply rests on no source, or \
 the sources do not hold the answer, say so and end it with [[none]].
 
 If you need to see more, reply with nothing but a block like this. You may do so twice. Searches are literal, ignore \

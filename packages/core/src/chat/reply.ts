@@ -5,6 +5,10 @@ import type { TicketLink } from "./settings.js";
 
 /** What stands in an answer in place of a citation that failed its check. */
 const UNVERIFIED = "*(unverified citation removed)*";
+/** What follows a line of prose that quotes words found in no source. */
+const UNQUOTED = "*(quotation not found in the sources)*";
+/** Fewer words in quotation marks are a name or a turn of phrase. */
+const QUOTE_WORDS = 3;
 /** A longer line is shown only once it is complete, which keeps streaming linear. */
 const MAX_PREVIEW_LENGTH = 4000;
 
@@ -36,10 +40,16 @@ const TOKEN = new RegExp(
     .join("|"),
   "gu",
 );
+const QUOTED = /"[^"\n]*"|“[^”\n]{0,1000}”/g;
 const FILE_NAME = /^\S*\.(?!(?:com|org|net|io|dev|local|internal|test)$)[a-z]\w*$/i;
 
 const squeeze = (text: string): string => text.replace(/\s+/g, " ").trim();
 const escape = (text: string): string => text.replace(/[\\`*_[\]<>~|]/g, "\\$&");
+
+/** An answer with each citation reduced to the name of its file, for use where line numbers would go stale. */
+export function withFileNames({ text, citations }: { text: string; citations: readonly Citation[] }): string {
+  return citations.reduce((plain, { link, path }) => plain.replaceAll(link, () => `(\`${path}\`)`), text);
+}
 
 export class Reply {
   /** As the model wrote it. */
@@ -53,6 +63,7 @@ export class Reply {
   sourceless = false;
   #checked = "";
   #line = "";
+  #everything: string | undefined;
   #fence: { mark: string; hidden: boolean } | undefined;
 
   constructor(
@@ -99,7 +110,39 @@ export class Reply {
       if (this.#fence.hidden) this.blocks.push("");
     }
     const fence = inside ?? this.#fence;
-    if (!fence?.hidden) this.#checked += `${fence ? line : this.#check(line, true)}\n`;
+    if (!fence?.hidden) this.#checked += `${fence ? line : this.#checkLine(line)}\n`;
+  }
+
+  /** Words set off as a quotation, or put in quotation marks beside a citation, must be someone's real words. */
+  #checkLine(line: string): string {
+    const checked = this.#check(line, true);
+    const prose = line.replace(TOKEN, (token) =>
+      token.startsWith("`") && line.startsWith(">") ? token.slice(1, -1) : "\n",
+    );
+    const cites = this.citations.some(({ link }) => checked.includes(link));
+    const quotes = line.startsWith(">")
+      ? prose.replace(/^[> ]+/, "").split("\n")
+      : cites
+        ? (prose.match(QUOTED) ?? [])
+        : [];
+    const invented = quotes
+      .map((quote) =>
+        squeeze(quote)
+          .replace(/^["“—(-]+|["”.,:)]+$/g, "")
+          .trim(),
+      )
+      .find((words) => words.split(" ").length >= QUOTE_WORDS && !this.#shownText.includes(words));
+    if (invented === undefined) return checked;
+    this.problems.push(`"${invented}": no source holds these words`);
+    return `${checked} ${UNQUOTED}`;
+  }
+
+  get #shownText(): string {
+    const shown = ({ lines, shown }: Document): string[] =>
+      lines.filter((_line, index) => shown.has(index + 1));
+    return (this.#everything ??= squeeze(
+      [this.question, ...[...this.documents.values()].flatMap(shown)].join("\n"),
+    ));
   }
 
   #check(line: string, record: boolean): string {

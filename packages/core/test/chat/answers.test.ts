@@ -207,6 +207,23 @@ describe("answers", () => {
     expect(text.endsWith(rest)).toBe(true);
   });
 
+  it("marks a quotation in prose that no source holds", async () => {
+    const lines = [
+      `It says "export function total" ${GOOD}`,
+      `It says "sums every last item" ${GOOD}`,
+      "> return `items.reduce(add,` 0);",
+      "> never fails at all",
+    ];
+    const { text, notices } = await ask([lines.join("\n")]);
+    expect(text.split("\n").map((line) => line.includes("not found in the sources"))).toEqual([
+      false,
+      true,
+      false,
+      true,
+    ]);
+    expect(notices).toHaveLength(1);
+  });
+
   it("links tickets", async () => {
     const conventions = { tickets: [{ prefix: "APP-", url: "https://example.com/t/{id}" }] };
     expect((await ask([`APP-12, not UTF-8 ${GOOD}`], "total", { conventions })).text).toContain(

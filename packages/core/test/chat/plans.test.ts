@@ -233,7 +233,7 @@ describe("running", () => {
     const { plan } = await run(root, [...steps, { type: "tag", name: "v1" }]);
     expect(plan.steps.map(({ status }) => status)).toEqual(["failed", "failed", "failed", "skipped"]);
     expect(plan.steps[2].output).toContain("Nothing was changed");
-    expect(everything(root)).toMatchObject(before);
+    expect(everything(root)).toEqual(before);
   });
 
   it("stops at a conflicting rebase, leaves it to be resolved, and tells the model the truth", async () => {

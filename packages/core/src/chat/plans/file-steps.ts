@@ -73,7 +73,7 @@ export class FileSteps {
     else this.forecast.untracked.delete(path);
     return {
       text: `${type[0]!.toUpperCase()}${type.slice(1)} ${path}`,
-      diffs: [{ path, before, after: after ?? "" }],
+      diffs: [{ path, before: now && before, after }],
     };
   }
 

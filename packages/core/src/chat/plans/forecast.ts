@@ -12,6 +12,7 @@ import { type Action, type ActionType, refuse } from "./actions.js";
 import { operationUnderWay, readRefs } from "./git-state.js";
 
 const PICTURED_COMMITS = 6;
+const NAMED_FILES = 20;
 
 /** Commits that go from one ref to another. */
 export interface RefPicture {
@@ -22,11 +23,11 @@ export interface RefPicture {
   readonly total: number;
 }
 
-/** What a step will do to one file. A side with no file, or with one that is not text, is empty. */
+/** What a step will do to one file. A side with no file is `undefined`, and one that is not text is empty. */
 export interface StepDiff {
   readonly path: string;
-  readonly before: string;
-  readonly after: string;
+  readonly before: string | undefined;
+  readonly after: string | undefined;
 }
 
 /** A step that has passed its check. */
@@ -66,9 +67,9 @@ export async function unsavedFiles(root: string, host: EditorHost | undefined): 
 }
 
 /** "a.ts, b.ts and 3 more files". */
-export function nameFiles(paths: readonly string[], limit = 5): string {
-  const rest = paths.length > limit ? ` and ${plural(paths.length - limit, "more file")}` : "";
-  return paths.slice(0, limit).join(", ") + rest;
+export function nameFiles(paths: readonly string[]): string {
+  const rest = paths.length > NAMED_FILES ? ` and ${plural(paths.length - NAMED_FILES, "more file")}` : "";
+  return paths.slice(0, NAMED_FILES).join(", ") + rest;
 }
 
 export class Forecast {

@@ -36,13 +36,13 @@ async function discardDiff({ context: { repository } }: Forecast, path: string):
   const stats = await statIfAny(join(repository.root, path));
   if (stats?.isDirectory()) refuse(`${path} is a folder or a submodule.`);
   if (stats && stats.size > MAX_TEXT_BYTES) refuse(`${path} is too large to be kept for undo.`);
-  const now = (await readContent(repository.root, path))?.bytes ?? Buffer.alloc(0);
-  const { stdout } = await repository.run(["cat-file", "blob"], {
+  const now = (await readContent(repository.root, path))?.bytes;
+  const { stdout, exitCode } = await repository.run(["cat-file", "blob"], {
     revisions: [`HEAD:${path}`],
     accept: "any",
   });
-  const [before = "", after = ""] = [now, stdout].some(isBinary) ? [] : [now.toString(), stdout.toString()];
-  return { path, before, after };
+  const text = (bytes: Buffer): string => (isBinary(bytes) ? "" : bytes.toString());
+  return { path, before: now && text(now), after: exitCode === 0 ? text(stdout) : undefined };
 }
 
 export const LOCAL_CHECKS: Checks<"ignore" | "stage" | "unstage" | "commit" | "stash" | "discard"> = {
@@ -63,7 +63,7 @@ export const LOCAL_CHECKS: Checks<"ignore" | "stage" | "unstage" | "commit" | "s
       if (!kept.has(file)) forecast.untracked.delete(file);
     return {
       text: `Ignore ${patterns.join(", ")}`,
-      diffs: [{ path, before: from?.bytes.toString() ?? "", after: to.bytes.toString() }],
+      diffs: [{ path, before: from?.bytes.toString(), after: to.bytes.toString() }],
       run: async () => writeEdits(root, [await withPatterns(root, patterns)]),
     };
   },

@@ -305,7 +305,7 @@ export function describeResult({ title, state, steps, conflicts, problem }: Plan
       ({ text, status, output }) => `- ${status}: ${text.split("\n", 2).join(" ")}${output && `\n${output}`}`,
     ),
     ...(state === "failed" && conflicts.length > 0
-      ? [`Left in conflict, to be resolved: ${nameFiles(conflicts, 20)}`]
+      ? [`Left in conflict, to be resolved: ${nameFiles(conflicts)}`]
       : []),
   ].join("\n");
 }
