@@ -18,7 +18,7 @@ it("plays the loop, says that it is scripted, and leaves nothing behind", async 
   await demo.see("▸ Apply the proposed fix?");
   expect(demo.text).toContain("A scripted reply");
   demo.press("Enter");
-  await demo.see("y allow");
+  await demo.see("y allow once");
   demo.press("y");
   await demo.see(" DIFF ");
   demo.press("Alt+T", "node t.js", "Enter");

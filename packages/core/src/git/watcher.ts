@@ -84,6 +84,7 @@ export class RepositoryWatcher extends EventEmitter<RepositoryWatcherEvents> {
     return this.#queued;
   }
 
+  /** Stops watching. */
   async close(): Promise<void> {
     this.#closing.abort();
     clearTimeout(this.#timer);

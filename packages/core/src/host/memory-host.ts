@@ -14,7 +14,9 @@ import { offsetAt, positionAt } from "./positions.js";
 
 /** Where a {@link MemoryHost} loads and saves files. A `Map` from path to text is one. */
 export interface Disk {
+  /** `undefined` if there is no such file. */
   get(path: string): string | undefined;
+  /** Writes a file. */
   set(path: string, text: string): unknown;
 }
 
@@ -29,6 +31,7 @@ export interface MemoryHostOptions {
 export interface PendingDiff extends DiffProposal {
   /** Accepts it, as proposed or with other text. */
   accept(text?: string): void;
+  /** Turns it down. */
   reject(): void;
 }
 

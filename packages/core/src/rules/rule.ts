@@ -16,6 +16,7 @@ export interface Offer<Data = undefined> {
 /** A pure, synchronous function from facts to offers. */
 export interface Rule<Id extends string = string, F = never, Data = unknown> {
   readonly id: Id;
+  /** Gives nothing when the condition does not hold. */
   readonly evaluate: (facts: F) => Offer<Data> | readonly Offer<Data>[] | undefined;
 }
 
