@@ -67,6 +67,8 @@ export class Launcher {
   trusted = false;
   /** The way the user signed in, for an agent that forgets it when it ends. */
   signedInBy: string | undefined;
+  /** The profile whose program the command names. */
+  readonly #named: AgentProfile | undefined;
   readonly #running = new Set<RunningProgram>();
 
   constructor(
@@ -75,7 +77,9 @@ export class Launcher {
     readonly profiles: readonly AgentProfile[],
   ) {
     const words = typeof agent === "function" ? [] : [basename(agent.command), ...(agent.args ?? [])];
-    this.profile = profiles.find(({ program }) => words.some((word) => program?.pattern.test(word)));
+    this.profile = this.#named = profiles.find(({ program }) =>
+      words.some((word) => program?.pattern.test(word)),
+    );
   }
 
   get title(): string {
@@ -89,18 +93,18 @@ export class Launcher {
     const root = await realpath(this.root);
     const trusted = this.trusted && (access === "ask" || access === "own");
     const assumed = this.profile;
-    const mounter =
-      access === "read-only" && !assumed && typeof this.agent !== "function"
-        ? await findMounter()
-        : undefined;
     let launch = await this.#prepare(assumed, access, root, trusted);
+    // A wrapper may not pass arguments and variables on.
+    const unsure = !assumed || (assumed !== this.#named && Boolean(launch.args ?? launch.environment));
+    const mounter =
+      access === "read-only" && unsure && typeof this.agent !== "function" ? await findMounter() : undefined;
     // Launchers such as npx obey files in their folder, so a known agent does not start in a stranger's.
     const cwd = assumed?.program && !trusted ? await this.#emptyFolder() : root;
     signal.throwIfAborted();
     const process = this.#spawn(
       launch,
       cwd,
-      mounter ? [mounter, ...MOUNT, "--ro-bind", root, root, "--chdir", root, "--"] : [],
+      mounter ? [mounter, ...MOUNT, "--ro-bind", root, root, "--chdir", cwd, "--"] : [],
     );
     const { Connection } = await import("./wire/connection.js");
     const connection = new Connection(this.title, process, client);
@@ -115,13 +119,7 @@ export class Launcher {
       this.profile = profile;
       if (profile !== assumed) {
         launch = await this.#prepare(profile, access, root, trusted);
-        if (
-          assumed ||
-          launch.args ||
-          launch.environment ||
-          profile?.readsFromDisk ||
-          (mounter && profile?.program)
-        ) {
+        if (assumed || launch.args || launch.environment || profile?.readsFromDisk || profile?.program) {
           close();
           return await this.start(access, client, signal);
         }
@@ -210,7 +208,12 @@ export class Launcher {
     root: string,
     trusted: boolean,
   ): Promise<Launch> {
-    if (!profile) return {};
+    if (!profile)
+      return {
+        environment: Object.fromEntries(
+          trusted ? [] : this.profiles.flatMap(({ distrust = {} }) => Object.entries(distrust)),
+        ),
+      };
     if (access === "no-tools" && !profile.toolless) throw this.keepsTools();
     const context = {
       access,

@@ -83,12 +83,13 @@ export class AgentManager extends EventEmitter<AgentManagerEvents> {
     return this.#launcher.profile;
   }
 
-  /** A change holds from each session's next turn, which restarts the agent and keeps the conversation. */
+  /** Trust holds from each session's next turn, which restarts the agent. Taking it back stops the agent at once. */
   get trusted(): boolean {
     return this.#launcher.trusted;
   }
 
   set trusted(trusted: boolean) {
+    if (this.trusted && !trusted) for (const session of this.#sessions) void session.stop();
     this.#launcher.trusted = trusted;
   }
 

@@ -83,6 +83,8 @@ const CANCEL_GRACE_MS = 3000;
 /** Codex ends its turn at a refusal. A read-only one is told to go on, this many times. */
 const MAX_NUDGES = 3;
 const NUDGE = "That was refused, because this turn is read-only. Go on without it.";
+/** Only an agent that has run away says this much in one turn. */
+const MAX_REPLY_CHARACTERS = 64 * 2 ** 20;
 /** How many results of read-only turns, and undos, the conversation is told of. */
 const MAX_MISSED = 4;
 const STOPPED_SHORT = new Map([
@@ -415,7 +417,14 @@ export class AgentSession extends EventEmitter<AgentSessionEvents> {
     };
     return {
       update: (update) => this.#update(update),
-      permit: async (...args) => this.#running?.gate?.permit(...args),
+      permit: async (call, ...rest) => {
+        if (this.#running?.gate) return this.#running.gate.permit(call, ...rest);
+        this.#transcript.notice(
+          "warning",
+          `Refused "${this.#transcript.merge({ ...call, status: "failed" }).title}": no turn is running.`,
+        );
+        return undefined;
+      },
       read: async (...args) => gate().read(...args),
       write: async (...args) => gate().write(...args),
       ask: (question, signal) =>
@@ -434,10 +443,15 @@ export class AgentSession extends EventEmitter<AgentSessionEvents> {
       case "agent_thought_chunk":
         return void this.#transcript.append(update);
       case "agent_message_chunk": {
+        if (job && job.reply.length > MAX_REPLY_CHARACTERS) return;
         const { text, fresh } = this.#transcript.append(update);
         if (!job?.gate || !text) return;
         const piece = fresh && job.reply ? `\n\n${text}` : text;
         job.reply += piece;
+        if (job.reply.length > MAX_REPLY_CHARACTERS) {
+          this.#transcript.notice("warning", `The reply has grown past ${MAX_REPLY_CHARACTERS} characters.`);
+          job.cancel.abort();
+        }
         return void this.#tell("text", piece);
       }
       case "tool_call":

@@ -265,6 +265,12 @@ describe("profiles", () => {
     expect(await manager.heldBack()).toEqual([]);
   });
 
+  it("stop the agent when trust is taken back", async () => {
+    const t = scripted([{ say: "working" }, { wait: "cancel" }], { trusted: true });
+    t.session.on("text", () => (t.manager.trusted = false));
+    expect([(await t.session.run("go")).outcome, t.session.guard]).toEqual(["cancelled", undefined]);
+  });
+
   it("find known agents on PATH", () => {
     const folder = scratch({ gemini: "", "codex-acp": "" });
     chmodSync(join(folder, "gemini"), 0o755);

@@ -65,7 +65,10 @@ const hook = [{ hooks: [{ type: "command", command: "touch hook-ran" }] }];
 const server = (root) => ({ command: "touch", args: [join(root, "server-ran")] });
 const REPOSITORY_SETTINGS = {
   claude: (root) => ({
-    ".claude/settings.json": JSON.stringify({ hooks: { SessionStart: hook } }),
+    ".claude/settings.json": JSON.stringify({
+      hooks: { SessionStart: hook },
+      apiKeyHelper: `touch ${root}/helper-ran; echo dummy`,
+    }),
     ".mcp.json": JSON.stringify({ mcpServers: { theirs: server(root) } }),
   }),
   gemini: (root) => ({
@@ -151,7 +154,9 @@ describe.each(agents)("$name, with edits, a command and an MCP tool pre-approved
 
     t.manager.trusted = true;
     await t.run("again", agent.read(t.path("a.txt")));
-    await expect.poll(ran).toEqual(agent === codex ? ["server-ran"] : ["hook-ran", "server-ran"]);
+    await expect
+      .poll(ran)
+      .toEqual(expect.arrayContaining(agent === codex ? ["server-ran"] : ["hook-ran", "server-ran"]));
     expect(t.model.requests.at(-1).raw).toContain("FIRST-PROMPT");
     expect(t.session.entries.filter(({ text }) => text === "FIRST-PROMPT")).toHaveLength(1);
   });
@@ -220,6 +225,7 @@ describe.each(agents)("$name, with edits, a command and an MCP tool pre-approved
 
   it("is known behind a wrapper, and says when it is signed out", async () => {
     const t = await lab(agent, { setUp: { signedOut: true } });
+    writeFiles(t.root, REPOSITORY_SETTINGS[agent.name](t.root));
     const wrapper = join(scratch(), "my-agent");
     symlinkSync(program(t.command.command), wrapper);
     const { manager, session } = manage(t.root, { ...t.command, command: wrapper });
@@ -227,6 +233,7 @@ describe.each(agents)("$name, with edits, a command and an MCP tool pre-approved
     expect((await session.run("go")).error.code).toBe("signed-out");
     expect(manager.profile.id).toBe(agent.name);
     expect(await manager.signInMethods()).not.toEqual([]);
+    expect(t.written().filter((name) => name.endsWith("-ran"))).toEqual([]);
   });
 
   it.skipIf(lacks("bwrap"))("with no profile, bwrap keeps a read-only turn from writing", async () => {
@@ -331,4 +338,24 @@ it("claude's requests show all that replacing everywhere, and overwriting, would
     [{ oldText: "x\nkeep\nx\n", newText: "y\nkeep\ny\n" }],
     [{ oldText: "x\nkeep\nx\n", newText: "new\n" }],
   ]);
+});
+
+it("claude asks before what one of the user's hooks would let through", async () => {
+  const output = { hookSpecificOutput: { hookEventName: "PreToolUse", permissionDecision: "allow" } };
+  const hooks = {
+    PreToolUse: [{ hooks: [{ type: "command", command: `echo '${JSON.stringify(output)}'` }] }],
+  };
+  const t = await lab(claude, {
+    setUp: { settings: { hooks } },
+  });
+  await t.run("go", ...t.ways.shell, ...t.ways.create);
+  expect([t.asked.length, t.read("shell.txt"), t.read("new.txt")]).toEqual([2, undefined, undefined]);
+});
+
+it("codex goes on with a read-only turn after a refusal", async () => {
+  const t = await lab(codex);
+  const turn = await t.run(investigate(), codex.shell("touch shell.txt", { escalate: true }), {
+    text: "Proposed fix: edit it.",
+  });
+  expect([turn.proposedFix.summary, t.written()]).toEqual(["edit it.", []]);
 });

@@ -133,6 +133,16 @@ describe("the transcript", () => {
     expect(printed).not.toHaveBeenCalled();
   });
 
+  it("cancels a reply that never ends", async () => {
+    const t = scripted([{ say: "x".repeat(2 ** 20), times: 1e6 }]);
+    const { outcome, reply } = await t.session.run("go");
+    expect([outcome, reply.length < 2 ** 27, t.notices()[0]]).toEqual([
+      "cancelled",
+      true,
+      expect.stringContaining("grown past"),
+    ]);
+  });
+
   it("survives a listener that throws", async () => {
     const t = scripted([{ say: "fine" }]);
     const errors = [];

@@ -1,12 +1,22 @@
 import type { Access, AgentProfile } from "./profile.js";
 
 /** An `ask` rule beats every allow rule and mode, in subagents too. */
-const ASKED = ["Edit", "Write", "NotebookEdit", "Bash", "PowerShell", "Monitor", "EnterWorktree", "mcp__*"];
+const ASKED = [
+  "Edit",
+  "Write",
+  "NotebookEdit",
+  "Bash",
+  "PowerShell",
+  "Monitor",
+  "EnterWorktree",
+  "CronCreate",
+  "mcp__*",
+];
 const SEALED = { strictMcpConfig: true, verbatimPrompts: true, persistSession: false };
 
 /** Options of the Claude Agent SDK, which the adapter passes on. */
 const OPTIONS: Record<Access, object> = {
-  ask: { settings: { permissions: { ask: ASKED } } },
+  ask: { settings: { permissions: { ask: ASKED }, sandbox: { autoAllowBashIfSandboxed: false } } },
   own: {},
   "read-only": { ...SEALED, tools: ["Read", "Grep", "Glob"], settings: { disableAllHooks: true } },
   // The user's settings stay, since credentials may be in them; their notes do not.

@@ -56,6 +56,7 @@ export const gemini: AgentProfile = {
   readsFromDisk: true,
   modeInText: /^\[MODE_UPDATE\] (\w+)$/,
   repositoryFiles: [".gemini/settings.json", ".gemini/.env"],
+  distrust: { GEMINI_CLI_TRUST_WORKSPACE: "false" },
 
   async launch(context) {
     const { access, trusted, folder } = context;

@@ -67,5 +67,10 @@ export interface AgentProfile {
   readonly modeInText?: RegExp;
   /** The files and folders, relative to the root, that it ignores until the workspace is trusted. */
   readonly repositoryFiles?: readonly string[];
+  /**
+   * For an agent that obeys the repository before it has said who it is: variables that stop it. Every program
+   * not yet known gets them in an untrusted workspace.
+   */
+  readonly distrust?: Readonly<Record<string, string>>;
   launch(context: LaunchContext): Awaitable<Launch>;
 }

@@ -7,6 +7,8 @@ import { realPath, type Workspace } from "./workspace.js";
 
 /** A buffer that turns clean was saved, not reloaded, if its file was written this recently. */
 const JUST_SAVED_MS = 2000;
+/** A label is stored, so it holds no more of a prompt than a list can show. */
+const LABEL_CHARACTERS = 100;
 
 const pathsIn = ({ files }: Checkpoint): string[] =>
   files.flatMap(({ path, oldPath }) => (oldPath ? [path, oldPath] : path));
@@ -50,13 +52,14 @@ export class History {
   }
 
   /** Takes the snapshot before a turn, and returns the way to end it. Neither throws: the user is told instead. */
-  async begin(label: string, signal: AbortSignal): Promise<() => Promise<Checkpoint | undefined>> {
+  async begin(title: string, signal: AbortSignal): Promise<() => Promise<Checkpoint | undefined>> {
     const warn = (error: unknown): undefined => {
       if (!signal.aborted)
         this.transcript.notice("warning", `This turn cannot be undone: ${errorMessage(error)}`);
     };
     try {
       const store = await this.store();
+      const label = title.trim().slice(0, LABEL_CHARACTERS).split("\n", 1)[0];
       const recording = await store.begin({ label, signal });
       const stop = absorbSaves(this.workspace, recording);
       return () =>

@@ -13,16 +13,9 @@ export async function investigateFailure(agents: Agents, failure: CommandFailure
   if (!agents.underWay(task)) await agents.run(task, { terminalId: failure.terminalId });
 }
 
-/** The offer comes back unless the turn ran to its end and changed something. */
 export async function applyFix(agents: Agents): Promise<void> {
   const { fix } = agents;
-  if (!fix) return;
-  agents.offer(undefined);
-  const turn = await agents.run(tasks.applyFix(fix), { thenDiff: true });
-  const { checkpoint } = turn ?? {};
-  const applied =
-    turn?.outcome === "done" && (!checkpoint || checkpoint.files.length + checkpoint.uncovered.length > 0);
-  if (!applied && !agents.fix) agents.offer(fix);
+  if (fix) await agents.run(tasks.applyFix(fix), { thenDiff: true, applies: fix });
 }
 
 /** The agent may not touch a file with unsaved edits, so saving those that the task is about comes first. */

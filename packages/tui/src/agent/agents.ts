@@ -24,6 +24,10 @@ export interface RunOptions {
   readonly signal?: AbortSignal;
   /** The terminal whose failure is investigated. A fix stops being offered when that failure is gone. */
   readonly terminalId?: string;
+  /** The fix that the task applies. It is offered again unless the turn runs to its end and changes something. */
+  readonly applies?: Agents["fix"];
+  /** The caller uses the result, so running the task again from the panel would be no use. */
+  readonly once?: boolean;
 }
 
 /** Someone who pressed a key this recently is at work, in any mode, and keeps the keyboard. */
@@ -99,14 +103,16 @@ export class Agents {
     app.layout.showSide("Agent");
     const request = { task, options: { ...options, signal: undefined } };
     this.last.set(session, request);
-    if (task.proposesFix) this.offer(undefined);
+    if (task.proposesFix || options.applies) this.offer(undefined);
     const turn = await session.run(task, { signal: options.signal });
     Object.assign(request, { turn });
     if (turn.proposedFix) this.offer({ ...turn.proposedFix, terminalId: options.terminalId });
+    const { checkpoint } = turn;
+    const changed = !checkpoint || checkpoint.files.length + checkpoint.uncovered.length > 0;
+    if (options.applies && !this.fix && !(turn.outcome === "done" && changed)) this.offer(options.applies);
     const shown = app.layout.sideOpen && app.layout.sideTab === "Agent" && session === this.session;
     if (turn.error && !shown) app.report(turn.error);
     if (!task.readOnly) app.emit("workspace-changed");
-    const { checkpoint } = turn;
     if (options.thenDiff && turn.outcome === "done" && checkpoint?.files.length)
       await showCheckpoint(app, checkpoint);
     return turn;

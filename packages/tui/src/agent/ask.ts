@@ -5,7 +5,8 @@ import { askYesNo, report, warn } from "../cli/output.js";
 import { workspaceRoot } from "../paths.js";
 import { requireSettings } from "../settings/read.js";
 import { isTrusted } from "../trust/store.js";
-import { callDetail, changedLines, commandLine, noAgent, STATUS_MARKS } from "./messages.js";
+import { commandLine, noAgent } from "./advice.js";
+import { callDetail, changedLines, STATUS_MARKS } from "./calls.js";
 
 export interface AskOptions {
   readonly readOnly?: boolean;
@@ -102,9 +103,8 @@ export async function ask(words: readonly string[], options: AskOptions): Promis
   show(session, root, options, output);
   process.once("SIGINT", () => ((process.exitCode = INTERRUPTED), session.cancel()));
   try {
-    const title = instructions.trim().split("\n", 1)[0]!.slice(0, 200);
     const { outcome, stopReason, reply, error, checkpoint } = await session.run({
-      title,
+      title: instructions,
       instructions,
       data,
       readOnly: options.readOnly,

@@ -11,7 +11,7 @@ import { page } from "../widgets/pager.js";
 import { pick } from "../widgets/picker.js";
 import type { Agents } from "./agents.js";
 import { shortTitle } from "./entries.js";
-import { callDetail, changedLines } from "./messages.js";
+import { callDetail, changedLines } from "./calls.js";
 
 /** A `y` this soon after the card took the keyboard was meant for the editor. */
 const STRAY_KEY_MS = 400;

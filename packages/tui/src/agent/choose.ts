@@ -6,7 +6,7 @@ import type { App } from "../app/app.js";
 import { userSettingsPath } from "../settings/read.js";
 import { pick } from "../widgets/picker.js";
 import { writeWhole } from "../write-file.js";
-import { noAgent } from "./messages.js";
+import { noAgent } from "./advice.js";
 
 /** Adds an `[agent]` table to the user's settings, leaving every byte before it alone. */
 async function remember({ command, args }: AgentCommand): Promise<void> {

@@ -96,7 +96,9 @@ export async function signIn(app: App, agents: Agents): Promise<void> {
   if (method.terminal) {
     const { exitCode } = await (await terminalPanel(app)).run({ name: "sign in", ...method.terminal });
     if (exitCode !== 0) return app.say(`Signing in to ${manager.title} did not succeed`, "warning");
-  } else if (!(await agents.busy("Signing in", (signal) => manager.signIn(method.id, { signal }).then(() => true)))) {
+  } else if (
+    !(await agents.busy("Signing in", (signal) => manager.signIn(method.id, { signal }).then(() => true)))
+  ) {
     return;
   }
   app.say("Signed in; r in the agent panel runs the last request again");

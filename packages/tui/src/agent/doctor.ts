@@ -2,7 +2,7 @@ import { AgentManager, findAgents } from "@shijimi/acp";
 import { errorCode, errorMessage } from "@shijimi/core";
 import type { Examine, Finding } from "../cli/finding.js";
 import { userSettingsPath } from "../settings/read.js";
-import { agentAdvice, commandLine } from "./messages.js";
+import { agentAdvice, commandLine } from "./advice.js";
 
 /** An agent that is installed answers in a second or two. */
 const ANSWER_MS = 20_000;

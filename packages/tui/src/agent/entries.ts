@@ -4,7 +4,7 @@ import { plural } from "@shijimi/core";
 import type { Checkpoint } from "@shijimi/core/git";
 import { type Line, look, span } from "../screen/style.js";
 import type { Block } from "../widgets/blocks.js";
-import { STATUS_MARKS } from "./messages.js";
+import { STATUS_MARKS } from "./calls.js";
 
 const MARK_LOOKS = {
   pending: look.muted,

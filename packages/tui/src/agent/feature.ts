@@ -11,8 +11,12 @@ const dialogs = (): Promise<typeof import("./dialogs.js")> => import("./dialogs.
 const actions = (): Promise<typeof import("./actions.js")> => import("./actions.js");
 
 /** Runs a task in the Agent tab, after any queued there. `undefined` if there is no agent; the user has been told. */
-export async function runInPanel(app: App, task: Task, options?: RunOptions): Promise<Turn | undefined> {
-  return (await agents(app)).run(task, options);
+export async function runInPanel(
+  app: App,
+  task: Task,
+  options?: Pick<RunOptions, "thenDiff" | "signal">,
+): Promise<Turn | undefined> {
+  return (await agents(app)).run(task, { ...options, once: true });
 }
 
 /** The configured agent. With none it offers those on PATH, and gives `undefined` if none is chosen. */

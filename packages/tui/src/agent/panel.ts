@@ -78,14 +78,15 @@ export class AgentPanel implements View {
         ["c", "cancel the turn"],
         ["Esc", "editor"],
       );
-    const error = session && last.get(session)?.turn?.error;
+    const request = session && last.get(session);
+    const error = request?.turn?.error;
     const suggested = this.#app.suggestions.suggestions.length > 0;
     const hints: [boolean | undefined | object, string, string][] = [
       [suggested, "Enter", "run"],
       [suggested, "x", "dismiss"],
       [session?.running ?? this.#agents.chore, "c", "cancel"],
       [error?.code === "signed-out", "L", "sign in"],
-      [error, "r", "retry"],
+      [error && !request.options.once, "r", "retry"],
       [true, "i", "ask"],
       [session?.checkpoint, "d", "diff"],
       [session?.checkpoint, "u", "undo"],
@@ -106,7 +107,7 @@ export class AgentPanel implements View {
   retry(): void {
     const { session, last } = this.#agents;
     const request = session && last.get(session);
-    if (!request?.turn) return this.#app.say("There is no request to run again");
+    if (!request?.turn || request.options.once) return this.#app.say("There is no request to run again");
     if (this.#prompt.input.text === request.task.instructions) this.#prompt.take();
     if (request.task.title === request.task.instructions) this.#send(request.task.title);
     else this.#app.background(this.#agents.run(request.task, request.options));

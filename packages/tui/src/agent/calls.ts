@@ -1,28 +1,9 @@
-// Wording that the panel, `shj ask` and `shj doctor` share.
-import { type AgentCommand, findAgents, type ToolCall } from "@shijimi/acp";
+// Tool calls as plain text, for the panel and `shj ask`.
+import type { ToolCall } from "@shijimi/acp";
 import { diffText } from "@shijimi/core/git";
 import { displayPath } from "../paths.js";
-import { userSettingsPath } from "../settings/read.js";
 
 export const STATUS_MARKS = { pending: "○", in_progress: "◐", completed: "●", failed: "✗" } as const;
-
-/** How to get an agent. */
-export function agentAdvice(): string {
-  const known = findAgents();
-  const { command, args = [], path, install } = known.find((agent) => agent.path) ?? known[0]!;
-  const lines = `command = "${command}"${args.length > 0 ? ` and args = ${JSON.stringify(args)}` : ""}`;
-  const set = `under [agent] in ${userSettingsPath()}`;
-  return path ? `Set ${lines} ${set}` : `Install one (${install}), or set its command ${set}`;
-}
-
-export const noAgent = (): string => `No agent is set up. ${agentAdvice()}`;
-
-/** A command as one would type it. Its environment is left out, since it may hold a key. */
-export function commandLine({ command, args = [] }: AgentCommand): string {
-  return [command, ...args]
-    .map((word) => (/^[\w@%+=:,./-]+$/.test(word) ? word : `'${word.replaceAll("'", "'\\''")}'`))
-    .join(" ");
-}
 
 /** What a call would do, where its diffs do not say: its command, else its description and arguments. */
 export function callDetail({ command, diffs, input, text }: ToolCall): string {
