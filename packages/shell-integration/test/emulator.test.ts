@@ -1,10 +1,12 @@
 import fc from "fast-check";
-import { expect, it } from "vitest";
+import { expect, it, vi } from "vitest";
 import { Emulator } from "../src/terminal/local/emulator.js";
 import { PlainDetector, shorten } from "../src/terminal/local/flood.js";
 import { loadXterm } from "../src/terminal/local/xterm.js";
 import { linesOf } from "../src/terminal/screen.js";
 
+// With the clock stopped, a flood never ends by itself.
+vi.useFakeTimers({ toFake: ["performance"] });
 const makeXterm = await loadXterm();
 
 function emulator(columns = 12, rows = 4, scrollback = 6) {

@@ -40,7 +40,8 @@ const PASSED = [
 /** What watchers print between two runs. */
 const NEXT_RUN = /\x1bc|\x1b\[[23]J|RERUN|[Rr]estarting|Watch Usage|(?:for|on) (?:file )?changes|\[Running/;
 /** Cheap tests on raw output: only lines that hold one of these words are looked at closely. */
-const FAILURE_HINT = /fail|FAIL|Failure|Failed[:!]|Errors: |\d errors?\b|\x1b\[\?(?:1049|1047|47)[hl]/g;
+const FAILURE_HINT =
+  /fail(?:(?<=(?:\d|\d tests?|#|\xb9)(?:\x1b\[[\d;]*m)* (?:\x1b\[[\d;]*m)*fail)|(?= +\d))|FAIL|Failure|Failed[:!]|Errors: |error(?<=\d error)|\x1b\[\?(?:1049|1047|47)[hl]/g;
 const ANY_HINT = new RegExp(`${FAILURE_HINT.source}|${NEXT_RUN.source}|pass|PASS|ok|OK`, "g");
 const ALTERNATE_SWITCH = /^\x1b\[\?\d+([hl])$/;
 /** No summary is longer, colours included. */

@@ -44,6 +44,8 @@ export interface TerminalInfo {
   readonly title: string;
   /** The name of the program in the foreground. */
   readonly program: string;
+  /** Ending the terminal now would end more than an idle shell. */
+  readonly busy: boolean;
   readonly activity: Activity;
   readonly failure?: (Failure & { readonly terminalId: string }) | undefined;
   /** Present at a zsh prompt. */

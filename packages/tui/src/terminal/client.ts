@@ -3,12 +3,14 @@ import { existsSync } from "node:fs";
 import { mkdir, readFile } from "node:fs/promises";
 import { delimiter, join } from "node:path";
 import { fileURLToPath } from "node:url";
-import { TerminalClient, type TerminalOptions } from "@shijimi/shell-integration/terminal";
+import { daemonSocket, TerminalClient, type TerminalOptions } from "@shijimi/shell-integration/terminal";
 import { statePath } from "../paths.js";
 import type { Settings } from "../settings/schema.js";
 import { writeWhole } from "../write-file.js";
 
 const shjPath = (): string => fileURLToPath(new URL("shj.cjs", import.meta.url));
+
+export const daemonMayRun = (): boolean => process.platform === "win32" || existsSync(daemonSocket());
 
 export function openClient(socket?: string): Promise<TerminalClient> {
   return TerminalClient.open({ socket, daemonCommand: [process.execPath, shjPath(), "daemon", "run"] });

@@ -1,4 +1,3 @@
-import { existsSync } from "node:fs";
 import type { Awaitable } from "@shijimi/core";
 import type { App } from "../app/app.js";
 import { type Command, type Feature, lazy } from "../app/feature.js";
@@ -142,7 +141,7 @@ export const terminalFeature: Feature = {
     "agent-waiting": async (app, { data }) => (await terminalPanel(app)).goTo(data.terminalId),
   },
   async start(app) {
-    const { daemonSocket } = await import("@shijimi/shell-integration/terminal");
-    if (existsSync(daemonSocket())) await (await terminalPanel(app)).restore();
+    const { daemonMayRun } = await import("./client.js");
+    if (daemonMayRun()) await (await terminalPanel(app)).restore();
   },
 };

@@ -218,8 +218,7 @@ export class TerminalPanel implements View {
 
   async closeCurrent(): Promise<void> {
     const { terminal } = this.#current!;
-    const { name, program, exit } = terminal.info;
-    const busy = !exit && program !== name;
+    const { program, busy } = terminal.info;
     if (
       !busy ||
       (await confirm(

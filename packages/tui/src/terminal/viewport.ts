@@ -146,7 +146,7 @@ export class Viewport {
       [this.#anchor, this.#match] = [anchor, undefined];
       this.find(-1);
     };
-    if ((await ask(this.#app, { label: "Search the terminal: ", onChange })) === undefined) onChange("");
+    onChange((await ask(this.#app, { label: "Search the terminal: ", onChange })) ?? "");
   }
 
   /** Shows the next match: older for -1, newer for 1. It wraps round. */

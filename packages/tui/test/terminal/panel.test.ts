@@ -111,8 +111,8 @@ it("scrolls, searches and jumps between prompts", async () => {
 
 it("copies a drag without soft wraps, and keeps it on its text through output and resizing", async () => {
   const long = `BEGIN ${"日本語 word ".repeat(9)}END`;
-  const editor = await startTerminal({ files: { "a.txt": `${long}\n` }, rows: 40 });
-  editor.press("clear; seq 30; cat a.txt; until [ -e go ]; do sleep .05; done; seq 3", "Enter");
+  const editor = await startTerminal({ files: { "a.txt": "", long: `${long}\n` }, rows: 40 });
+  editor.press("clear; seq 30; cat long; until [ -e go ]; do sleep .05; done; seq 3", "Enter");
   await editor.see("END");
   const end = editor.locate("END");
   editor.drag(editor.locate("BEGIN"), { x: end.x + 2, y: end.y });
@@ -206,10 +206,11 @@ it.skipIf(lacks("vim"))("vim works: colour, mouse, paste, resize", async () => {
   const { x, y } = editor.locate("int one");
   expect(editor.cell(x, y).isFgDefault()).toBe(false);
   editor.click(editor.locate("two"));
-  editor.press("cw2", "Ctrl+C", "o");
+  editor.press("r2o");
   await editor.see("INSERT");
   editor.paste("  a\n  b");
-  editor.press("Ctrl+C");
+  await editor.see(/^ +b$/m);
+  editor.press("Esc");
   await editor.gone("INSERT");
   editor.resize(70, 20);
   await editor.until(() => editor.lines[18].includes("TERM") && editor.lines[17] === "");
@@ -217,7 +218,7 @@ it.skipIf(lacks("vim"))("vim works: colour, mouse, paste, resize", async () => {
   await editor.see("size 70 15");
   editor.press(":wq", "Enter");
   await editor.see("$ vim");
-  expect(readFileSync(join(editor.cwd, "b.c"), "utf8")).toBe("int one;\nint 2;\n  a\n  b\n");
+  expect(readFileSync(join(editor.cwd, "b.c"), "utf8")).toBe("int one;\nint 2wo;\n  a\n  b\n");
 });
 
 it.skipIf(lacks("less"))("less works: arrows, the wheel, and the screen afterwards", async () => {

@@ -5,11 +5,12 @@ import { PlainDetector, shorten } from "./flood.js";
 import { readRow, sameRow } from "./rows.js";
 import type { Cell, Lines, Xterm } from "./xterm.js";
 
-/** Output is a flood once this much has come with no pause of `FLOOD_PAUSE_MS`. */
+/** Output is a flood once this much has come within the window. It is shown as soon as it pauses. */
 const FLOOD_BYTES = 64 * 1024;
-const FLOOD_PAUSE_MS = 8;
+const FLOOD_WINDOW_MS = 50;
+const FLOOD_PAUSE_MS = 25;
 /** A flood is held back this long, or up to this size, so that most of it can be left out. */
-const FLOOD_HOLD_MS = 150;
+const FLOOD_HOLD_MS = 200;
 const MAX_HELD_BYTES = 12 * 1024 * 1024;
 /** Prompts that can be jumped to. Each costs a little on every scrolled line. */
 const MAX_PROMPTS = 200;
@@ -35,6 +36,7 @@ export class Emulator {
   #heldBytes = 0;
   #heldAt = 0;
   #burst = 0;
+  #burstAt = 0;
   #lastOutputAt = 0;
   #pause: NodeJS.Timeout | undefined;
   #normal: Lines | undefined;
@@ -68,8 +70,9 @@ export class Emulator {
 
   write(bytes: Buffer): void {
     const now = performance.now();
-    const continues = this.#heldBytes > 0 || now - this.#lastOutputAt < FLOOD_PAUSE_MS;
-    this.#burst = (continues ? this.#burst : 0) + bytes.length;
+    if (this.#heldBytes === 0 && now - this.#burstAt > FLOOD_WINDOW_MS)
+      [this.#burst, this.#burstAt] = [0, now];
+    this.#burst += bytes.length;
     this.#lastOutputAt = now;
     if (this.#detector.isPlain(bytes) && this.#burst > FLOOD_BYTES) {
       if (this.#heldBytes === 0) this.#heldAt = now;
@@ -104,7 +107,7 @@ export class Emulator {
     const keep = options.scrollback! + 2 * rows;
     for (const part of canShorten ? shorten(rest, keep, modes.wraparoundMode ? cols : undefined) : [rest])
       core.writeSync(part);
-    this.#lastOutputAt = performance.now();
+    if (plain.length > FLOOD_BYTES) this.#burstAt = performance.now();
     this.#hooks.changed();
   }
 
@@ -196,8 +199,11 @@ export class Emulator {
   }
 
   #checkPause(): void {
-    if (performance.now() - this.#lastOutputAt >= FLOOD_PAUSE_MS) this.flush();
-    else this.#pause?.refresh();
+    // Timers run before reads, so after a busy spell a pause is believed only once the pty has been read again.
+    setImmediate(() => {
+      if (performance.now() - this.#lastOutputAt >= FLOOD_PAUSE_MS) this.flush();
+      else this.#pause?.refresh();
+    });
   }
 
   #mouse({ action, button, column, row, shift, alt, ctrl }: MouseInput): void {

@@ -34,7 +34,7 @@ const MAX_TITLE = 500;
 
 /** Loads node-pty and xterm, and gives a function that starts terminals. */
 export async function loadStarter(): Promise<(plan: Plan) => Terminal> {
-  const [{ default: nodePty }, makeXterm] = await Promise.all([import("node-pty"), loadXterm()]);
+  const [{ spawn }, makeXterm] = await Promise.all([import("node-pty"), loadXterm()]);
   return (given) => {
     const { command, args, cwd, columns, rows } = given;
     const id = randomBytes(3).toString("hex");
@@ -42,7 +42,7 @@ export async function loadStarter(): Promise<(plan: Plan) => Terminal> {
     let pty: IPty;
     try {
       // "utf8" sets the pty's IUTF8 flag, so that Backspace takes a whole character. Output is then read as bytes.
-      pty = nodePty.spawn(command, args, { cwd, env, cols: columns, rows, encoding: "utf8" });
+      pty = spawn(command, args, { cwd, env, cols: columns, rows, encoding: "utf8" });
     } catch (cause) {
       throw new TerminalError("spawn-failed", `Cannot start ${command}: ${(cause as Error).message}`, {
         cause,
@@ -60,6 +60,9 @@ export async function openTerminal(options: TerminalOptions = {}): Promise<Termi
 
 class LocalTerminal extends EventEmitter<TerminalEvents> implements Terminal {
   readonly #nonce: string;
+  /** The name of the program that was started. */
+  readonly #first: string;
+  readonly #isShell: boolean;
   readonly #pty: Pty;
   readonly #emulator: Emulator;
   readonly #tracker: CommandTracker;
@@ -88,9 +91,12 @@ class LocalTerminal extends EventEmitter<TerminalEvents> implements Terminal {
       cwd,
       title: "",
       program,
+      busy: false,
       activity,
     };
     this.#nonce = nonce;
+    this.#first = program;
+    this.#isShell = given.commandLine === undefined;
     this.#pty = new Pty(pty, (bytes) => this.#output(bytes));
     this.#emulator = new Emulator(xterm, given.theme, {
       toProgram: (bytes) => this.#pty.write(bytes),
@@ -98,19 +104,16 @@ class LocalTerminal extends EventEmitter<TerminalEvents> implements Terminal {
     });
     this.#tracker = new CommandTracker({ nonce, cwd, size: { columns, rows } })
       .on("osc", (event) => this.#osc(event))
-      .on("start", () => this.#update({ editing: undefined }))
+      .on("start", () => this.#update({ editing: undefined, busy: true }))
       .on("end", ({ output, ...record }) => {
-        this.#update({ program });
+        if (this.#isShell) this.#update({ program, busy: false });
         this.emit("command", record);
       })
       .on("failure", () => this.#tracker.failing || this.#publishFailure());
     if (given.commandLine) this.#tracker.begin(given.commandLine);
     this.#exited = new Promise((resolve) => {
       pty.onExit(({ exitCode, signal }) => {
-        this.#exit(
-          signal ? { exitCode: 128 + signal, signal } : { exitCode },
-          given.commandLine !== undefined,
-        );
+        this.#exit(signal ? { exitCode: 128 + signal, signal } : { exitCode });
         resolve();
       });
     });
@@ -197,7 +200,11 @@ class LocalTerminal extends EventEmitter<TerminalEvents> implements Terminal {
     clearTimeout(this.#survey);
     this.#survey = undefined;
     const cwd = (this.#reportsCwd ? undefined : this.#pty.cwd) ?? this.#info.cwd;
-    this.#update({ program: this.#pty.program ?? this.#info.program, cwd });
+    let program = this.#pty.program ?? this.#info.program;
+    // The system names a pipeline by its first process, which may have ended, and a loop by the shell.
+    const line = program === this.#first && this.#isShell ? this.#tracker.running?.command : undefined;
+    if (line) program = /([^\s|/]+)(?:\s[^|]*)?$/.exec(line.slice(-MAX_TITLE))?.[1] ?? program;
+    this.#update({ program, cwd, busy: !this.#isShell || program !== this.#first });
     if (this.#tracker.failing) this.#publishFailure();
   }
 
@@ -232,10 +239,10 @@ class LocalTerminal extends EventEmitter<TerminalEvents> implements Terminal {
     this.#update({ failure: failure && { terminalId: this.#info.id, ...failure } });
   }
 
-  #exit(exit: TerminalExit, isCommand: boolean): void {
+  #exit(exit: TerminalExit): void {
     this.#emulator.flush();
     // A shell's own exit code is only that of its last command, which has been recorded already.
-    this.#tracker.finish(isCommand ? exit.exitCode : undefined);
+    this.#tracker.finish(this.#isShell ? undefined : exit.exitCode);
     this.#look();
     const reason = `it exited with code ${exit.exitCode}`;
     const activity = {
@@ -243,7 +250,7 @@ class LocalTerminal extends EventEmitter<TerminalEvents> implements Terminal {
       state: exit.exitCode === 0 ? "done" : "failed",
       reason,
     } as const;
-    this.#update({ exit, activity, editing: undefined });
+    this.#update({ exit, activity, editing: undefined, busy: false });
     this.emit("exit", exit);
   }
 

@@ -34,15 +34,24 @@ export type Xterm = PublicXterm & {
   };
 };
 
+/** Node gives a CommonJS module's exports as `default`; some bundlers and loaders give them directly. */
+const exportsOf = <Exports>(module: { default?: Exports }): Exports => module.default ?? (module as Exports);
+
 /** Loads xterm, and gives a function that makes one. */
 export async function loadXterm(): Promise<(columns: number, rows: number, scrollback: number) => Xterm> {
-  const [{ default: headless }, { default: unicode }] = await Promise.all([
+  const [headless, unicode] = await Promise.all([
     import("@xterm/headless"),
     import("@xterm/addon-unicode11"),
   ]);
   return (cols, rows, scrollback) => {
-    const xterm = new headless.Terminal({ cols, rows, scrollback, allowProposedApi: true, logLevel: "off" });
-    xterm.loadAddon(new unicode.Unicode11Addon());
+    const xterm = new (exportsOf(headless).Terminal)({
+      cols,
+      rows,
+      scrollback,
+      allowProposedApi: true,
+      logLevel: "off",
+    });
+    xterm.loadAddon(new (exportsOf(unicode).Unicode11Addon)());
     xterm.unicode.activeVersion = "11";
     return xterm as Xterm;
   };
