@@ -206,8 +206,9 @@ local function show(window, buffer, range)
   if from then
     api.nvim_win_call(window, function()
       vim.cmd("normal! m'")
+      local inside = from[1] > fn.line("w0") + 1 and from[1] < fn.line("w$") - 1
       api.nvim_win_set_cursor(window, from)
-      vim.cmd("normal! zv")
+      vim.cmd(inside and "normal! zv" or "normal! zvzz")
     end)
   end
   seen = nil
@@ -309,6 +310,14 @@ end
 -- Proposed changes, each in a tab of two scratch buffers
 
 local diffs = {}
+local status = ""
+local tabline_hidden = false
+
+--- A waiting proposal shows here because, in terminal and insert mode, the mode's name covers any message.
+local function show_status()
+  vim.g.shijimi_status = vim.trim((next(diffs) and "Proposal:gt " or "") .. status)
+  vim.cmd("redrawstatus!")
+end
 
 local function scratch(name, text, path)
   local buffer = api.nvim_create_buf(false, true)
@@ -332,9 +341,13 @@ function host.close_diff(id, accepted)
   send("diff", id, accepted and api.nvim_buf_get_lines(diff.after, 0, -1, false) or false)
   -- Buffers cannot go while one of their own autocommands runs.
   vim.schedule(function()
+    show_status()
     local here = api.nvim_get_current_tabpage() == diff.tab
     for _, buffer in ipairs({ diff.before, diff.after }) do
       pcall(api.nvim_buf_delete, buffer, { force = true })
+    end
+    if tabline_hidden and not next(diffs) then
+      vim.o.showtabline, tabline_hidden = 1, false
     end
     if here and api.nvim_win_is_valid(diff.origin) then
       api.nvim_set_current_win(diff.origin)
@@ -366,12 +379,16 @@ function host.open_diff(id, proposal, current)
     vim.cmd("silent! normal! gg]c[c")
   end
   if behind then
+    -- A tab line that came and went would resize the terminal while the agent draws in it.
+    if mode() == "t" and vim.o.showtabline == 1 and fn.tabpagenr("$") == 1 then
+      vim.o.showtabline, tabline_hidden = 0, true
+    end
     api.nvim_win_call(diff.origin, open)
-    api.nvim_echo({ { ("A change to %s waits in the next tab (gt)"):format(fn.strtrans(label)) } }, false, {})
   else
     open()
   end
   diffs[id] = diff
+  show_status()
   local left_insert = -math.huge
   for _, buffer in ipairs({ diff.before, diff.after }) do
     for key, accepted in pairs({ ["<CR>"] = true, ["<Esc>"] = false, q = false }) do
@@ -390,8 +407,8 @@ end
 -- What `shj nvim` adds: commands, a key and a status-line value
 
 function host.set_status(text)
-  vim.g.shijimi_status = text
-  vim.cmd("redrawstatus!")
+  status = text
+  show_status()
 end
 
 function host.say(text)

@@ -119,10 +119,15 @@ describe.skipIf(lacks("nvim"))("nvim", () => {
     await expect
       .poll(async () => (await host.reveal({ path: b, range: span(1, 0), passive: true }), host.selection()))
       .toMatchObject({ path: b, range: span(1, 0) });
+    const height = await user.call("winheight", [0]);
     void propose(host, a, "new\n");
     await expect.poll(showsDiff).toBe(true);
+    expect(await user.getVar("shijimi_status")).toBe("Proposal:gt");
     await keys("typed");
     await expect.poll(() => user.call("getline", [1])).toBe("typed");
+    expect(await user.call("winheight", [0])).toBe(height);
+    await keys("<C-\\><C-n>gtq");
+    await expect.poll(() => user.getOption("showtabline")).toBe(1);
   });
 
   it("does not follow into a half-typed command, and serves diagnostics meanwhile", async () => {

@@ -71,10 +71,10 @@ const WAYS = {
   },
   nvim: {
     start: (_, { program, place }) => startProgram(program.command, [...program.args, "--ide"], place),
-    showing: /do drop hunk|waits in the next tab/,
+    showing: "Proposal:gt",
     async answer(editor, keys) {
       editor.press(":tablast", "Enter", ...keys);
-      await expect.poll(() => editor.text).not.toMatch(/do drop hunk|proposed/);
+      await expect.poll(() => editor.text).not.toContain("Proposal:gt");
     },
     drop: "do",
     inEditor: (_, act) => act(),
@@ -136,7 +136,7 @@ for (const [name, way] of Object.entries(WAYS)) {
       await agent.see(/1\. Yes/);
       agent.press("1");
       await turn.ended();
-      await editor.gone(/to answer here|do drop hunk|proposed\//);
+      await editor.gone(way.showing);
       expect(bytes()).toBe(crlf({ 5: "五", 12: "in the terminal", 28: "kept" }));
     });
 
