@@ -138,9 +138,11 @@ export function keepsItsPromises(connect) {
   it("names no action that is off, and refuses it all the same", async () => {
     const attempt = plan({ type: "create", path: "a.js", content: "" });
     const { chat, received } = await open([GOOD, attempt, attempt]);
-    await chat.ask("total?");
+    const { sent } = await chat.ask("total?");
     expect(received()).toContain("cherry-pick");
-    expect(received()).not.toMatch(
+    expect(received()).not.toMatch(/open-pr|submit-stack|oldText/);
+    // An agent adds words of its own, so the common ones are looked for only in ours.
+    expect(JSON.stringify(sent)).not.toMatch(
       /\b(push|pull|fetch|open-pr|stack|oldText|create|replace|delete|reset|force)\b/i,
     );
     expect(await chat.ask("Add a file")).toMatchObject({

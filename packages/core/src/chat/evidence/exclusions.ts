@@ -40,7 +40,8 @@ export function exclusionByName(path: string): Exclusion | undefined {
 
 export function exclusionByContent(bytes: Buffer): Exclusion | undefined {
   if (isBinary(bytes)) return "binary";
-  return GENERATED_HEADER.test(bytes.toString("latin1", 0, HEADER_BYTES)) ? "generated" : undefined;
+  const header = bytes.toString("latin1", 0, HEADER_BYTES);
+  return /generated/i.test(header) && GENERATED_HEADER.test(header) ? "generated" : undefined;
 }
 
 /** Tells whether one of the folders above a path is a symbolic link, asking once for each folder. */
