@@ -18,6 +18,7 @@ export interface HostUnderTest {
   answerDiff?(answer: "accept" | "reject" | "accept-without-first-hunk"): Awaitable<void>;
   /** Leaves the user in the middle of typing. */
   startTyping?(): Awaitable<void>;
+  /** Ends the host, whether the check passed or not. */
   close?(): Awaitable<void>;
 }
 
