@@ -1,11 +1,10 @@
 // The editor itself in a 200×50 pty, beside bare Node and Helix: first frame, key to paint, memory, pickers.
 import { execFileSync } from "node:child_process";
-import { readFileSync } from "node:fs";
 import { setTimeout as sleep } from "node:timers/promises";
 import { program, repository, scratch } from "../../core/test/support/sandbox.js";
 import { newUser, SHIJIMI } from "../test/support/programs.js";
 import { Screen } from "../test/support/screen.js";
-import { median, percentile, type Row, sideBySide, time } from "./measure.js";
+import { median, percentile, type Row, sideBySide, time, usage } from "./measure.js";
 
 const code = (lines: number): string =>
   Array.from(
@@ -59,20 +58,11 @@ async function keyToPaint(launch: Launch, file: string): Promise<number[]> {
 
 async function* idle(launch: Launch): AsyncIterable<Row> {
   const screen = launch("small.js");
-  const read = (name: string): string => readFileSync(`/proc/${screen.process.pid}/${name}`, "utf8");
-  const cpuMs = (): number => parseInt(read("schedstat")) / 1e6;
   await screen.see("item0");
   await sleep(3000);
-  const before = cpuMs();
-  await sleep(3000);
-  yield {
-    work: "Idle editor: memory",
-    ours: Number(/VmRSS:\s*(\d+)/.exec(read("status"))![1]) / 1024,
-    unit: "MB",
-    target: { atMost: 120 },
-  };
-  yield { work: "Idle editor: CPU in 3 s", ours: cpuMs() - before, unit: "ms", target: { atMost: 3 } };
+  const { megabytes } = usage(screen.process.pid);
   await screen.kill();
+  yield { work: "Idle editor: memory", ours: megabytes, unit: "MB", target: { atMost: 120 } };
 }
 
 async function* pickers(): AsyncIterable<Row> {

@@ -1,4 +1,4 @@
-// Runs every `*.bench.ts` beside this file, or those named as arguments, and prints one Markdown table.
+// Runs the `*.bench.ts` files named as arguments, or all but the soak, and prints one Markdown table.
 import { readdirSync, rmSync } from "node:fs";
 import { cpus, totalmem } from "node:os";
 import { cleanEnvironment, scratch } from "../../core/test/support/sandbox.js";
@@ -24,7 +24,7 @@ function cells({ work, ours, unit, peer, target }: Row): string[] {
 }
 
 const all = readdirSync(import.meta.dirname).flatMap((file) => /^(.+)\.bench\.ts$/.exec(file)?.[1] ?? []);
-const names = process.argv.length > 2 ? process.argv.slice(2) : all;
+const names = process.argv.length > 2 ? process.argv.slice(2) : all.filter((name) => name !== "soak");
 const unknown = names.find((name) => !all.includes(name));
 if (unknown) throw new Error(`No benchmark "${unknown}". There are: ${all.join(", ")}`);
 

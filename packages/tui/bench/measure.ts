@@ -1,5 +1,5 @@
 // What every benchmark shares: the row it reports and how a figure is taken.
-import { existsSync } from "node:fs";
+import { existsSync, readdirSync, readFileSync } from "node:fs";
 import { homedir } from "node:os";
 import { join } from "node:path";
 
@@ -48,4 +48,16 @@ export async function sideBySide(
     for (const [index, contender] of contenders.entries()) figures[index]!.push(await contender());
   }
   return figures.map((taken) => median(taken.slice(1)));
+}
+
+/** A process's resident memory, and the CPU time that its threads have used. Linux only. */
+export function usage(pid: number): { megabytes: number; cpuMs: number } {
+  const read = (name: string): string => readFileSync(`/proc/${pid}/${name}`, "utf8");
+  const nanoseconds = readdirSync(`/proc/${pid}/task`).map((thread) =>
+    parseInt(read(`task/${thread}/schedstat`)),
+  );
+  return {
+    megabytes: Number(/VmRSS:\s*(\d+)/.exec(read("status"))![1]) / 1024,
+    cpuMs: nanoseconds.reduce((sum, used) => sum + used) / 1e6,
+  };
 }

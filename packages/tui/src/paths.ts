@@ -15,6 +15,9 @@ export const configPath = (...names: string[]): string => xdg("XDG_CONFIG_HOME",
 /** A path in the folder of what shijimi remembers between runs. */
 export const statePath = (...names: string[]): string => xdg("XDG_STATE_HOME", ".local/state", names);
 
+/** A path in the folder of what can be made again. */
+export const cachePath = (...names: string[]): string => xdg("XDG_CACHE_HOME", ".cache", names);
+
 /** An absolute path with its links followed, as far as it exists. */
 export function realPath(path: string): string {
   const absolute = resolve(path);

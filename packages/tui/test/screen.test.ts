@@ -206,6 +206,21 @@ describe("the terminal", () => {
     expect(editor.restored).toBe(true);
   });
 
+  it("is restored after a crash, which loses no text", async () => {
+    const fault = scratch({
+      "fault.cjs": 'process.on("SIGUSR2", () => { throw new Error("a planted fault"); });',
+    });
+    const environment = newUser({ environment: { NODE_OPTIONS: `--require ${fault}/fault.cjs` } });
+    const cwd = scratch({ "a.txt": "a\n" });
+    const editor = await show({}, { cwd, args: ["a.txt"], environment, rows: 60 });
+    editor.press("ikept");
+    await editor.see("kepta");
+    expect(await editor.kill("SIGUSR2")).toMatchObject({ exitCode: 70 });
+    expect(editor.restored).toBe(true);
+    expect(editor.text).toContain("a planted fault");
+    await (await show({}, { cwd, environment })).see("kepta");
+  });
+
   it("says when it is too small, and loses nothing", async () => {
     const editor = await show({ "a.txt": "a\n" }, { columns: 20, rows: 5 });
     expect(editor.text).toMatch(/Window too small:\s+30×8 needed/);

@@ -23,7 +23,7 @@ export {
   writeEdits,
 } from "./edits.js";
 export { type RepositoryFacts, repositoryFacts } from "./facts.js";
-export { type Abortable, Repository, type RepositoryOptions, workspaceRoot } from "./repository.js";
+export { type Abortable, Repository, type RepositoryOptions } from "./repository.js";
 export { type GitOptions, type GitResult, runGit } from "./run.js";
 export type { Hunk } from "./sequence-diff.js";
 export {

@@ -90,8 +90,3 @@ export class Repository {
     return text || undefined;
   }
 }
-
-/** The root of the repository that holds `cwd`, else `cwd` itself. */
-export async function workspaceRoot(cwd: string): Promise<string> {
-  return (await Repository.find({ cwd }))?.root ?? resolve(cwd);
-}

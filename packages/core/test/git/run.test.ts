@@ -1,13 +1,6 @@
 import { chmodSync, existsSync, readFileSync, utimesSync } from "node:fs";
 import { join } from "node:path";
-import {
-  CheckpointStore,
-  Repository,
-  repositoryFacts,
-  runGit,
-  workingChanges,
-  workspaceRoot,
-} from "@shijimi/core/git";
+import { CheckpointStore, Repository, repositoryFacts, runGit, workingChanges } from "@shijimi/core/git";
 import { afterEach, describe, expect, it, vi } from "vitest";
 import { git, repository, scratch, writeFiles } from "../support/sandbox.js";
 
@@ -33,7 +26,7 @@ describe("the runner", () => {
     await expect(runGit(["log"], { cwd: join(cwd, "gone") })).rejects.toMatchObject({ code: "git-failed" });
     vi.stubEnv("PATH", "/nowhere");
     await expect(runGit(["log"], { cwd })).rejects.toMatchObject({ code: "git-missing" });
-    expect(await workspaceRoot(cwd)).toBe(cwd);
+    expect(await Repository.find({ cwd })).toBeUndefined();
   });
 
   it("stops when aborted", async () => {
@@ -56,7 +49,7 @@ describe("the runner", () => {
   it("finds the root, whatever a parent git left in the environment", async () => {
     const [root, other, plain] = [repository({ "a\nb/c": "" }), repository(), scratch()];
     vi.stubEnv("GIT_DIR", join(other, ".git"));
-    expect(await workspaceRoot(join(root, "a\nb"))).toBe(root);
+    expect((await Repository.open({ cwd: join(root, "a\nb") })).root).toBe(root);
     expect(await (await Repository.open({ cwd: root })).trackedFiles()).toEqual(["a\nb/c"]);
     await expect(Repository.open({ cwd: plain })).rejects.toMatchObject({ code: "not-a-repository" });
   });

@@ -4,6 +4,7 @@ import { statSync, writeSync } from "node:fs";
 import { errorMessage } from "@shijimi/core";
 import { version } from "../../package.json";
 import { App } from "../app/app.js";
+import { useCompileCache } from "../compile-cache.js";
 import { parseLocation, workspaceRoot } from "../paths.js";
 import { takeOver } from "../screen/tty.js";
 
@@ -59,6 +60,7 @@ function run(): void {
   for (const [signal, number] of Object.entries({ SIGHUP: 1, SIGINT: 2, SIGQUIT: 3, SIGTERM: 15 })) {
     process.on(signal, () => void app.quit(128 + number));
   }
+  useCompileCache();
   import("../app/start.js").then(({ start }) => start(app)).catch(crash);
 }
 

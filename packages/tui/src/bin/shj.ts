@@ -1,6 +1,9 @@
 #!/usr/bin/env node
 import { errorCode, errorMessage, printable } from "@shijimi/core";
 import { createProgram } from "../cli/program.js";
+import { useCompileCache } from "../compile-cache.js";
+
+useCompileCache();
 
 // A reader that has seen enough, such as `head`, is no error.
 process.stdout.on("error", (error) => process.exit(errorCode(error) === "EPIPE" ? 0 : 1));
