@@ -13,7 +13,7 @@ export {
 } from "./manager.js";
 export { builtInProfiles, findAgents, type KnownAgent } from "./profiles/built-in.js";
 export type { Access, AgentProfile, Launch, LaunchContext } from "./profiles/profile.js";
-export type { AgentSession, AgentSessionEvents, SlashCommand, Turn, Usage } from "./session.js";
+export type { AgentSession, AgentSessionEvents, SlashCommand, Usage } from "./session.js";
 export { type FixProposal, type Quote, type Task, tasks } from "./tasks.js";
 export type { Entry, EntryContent, PlanStep, ToolCall, ToolDiff, ToolLocation } from "./transcript.js";
 export type {
@@ -24,4 +24,5 @@ export type {
   QuestionRequest,
   UserRequest,
 } from "./turn/requests.js";
+export type { Turn } from "./turn/job.js";
 export type { AgentCommand, AgentStreams } from "./wire/process.js";

@@ -96,7 +96,7 @@ export class Links {
       if (errorCode(error) === "signed-out") this.conversation = before;
       // The turn reports the death.
       if (!link.open) await this.drop(link);
-      link.sent.clear();
+
       throw error;
     } finally {
       this.#prompting = undefined;

@@ -1,36 +1,20 @@
-import { randomUUID } from "node:crypto";
-import { errorCode, errorMessage, ShijimiError } from "@shijimi/core";
+import { ShijimiError } from "@shijimi/core";
 import type { Checkpoint, CheckpointStore } from "@shijimi/core/git";
 import { EventEmitter } from "eventemitter3";
 import type { Guard, Launcher } from "./launcher.js";
-import type { Link, Setting } from "./link.js";
+import type { Setting } from "./link.js";
 import { Links } from "./links.js";
-import { proposedFixIn } from "./proposed-fix.js";
-import type { FixProposal, Quote, Task } from "./tasks.js";
+
+import type { Quote, Task } from "./tasks.js";
 import { type Entry, pathsOf, type ToolCall, Transcript } from "./transcript.js";
-import { Gate } from "./turn/gate.js";
+import type { Gate } from "./turn/gate.js";
 import { History } from "./turn/history.js";
-import { Prompt } from "./turn/prompt.js";
+import { Job, type Turn } from "./turn/job.js";
 import { askUser } from "./turn/questions.js";
 import { Requests, type UserRequest } from "./turn/requests.js";
 import type { Workspace } from "./turn/workspace.js";
 import type { Client } from "./wire/connection.js";
 import type { Update } from "./wire/schemas.js";
-
-/** How a turn ended. */
-export interface Turn {
-  /** `done` includes a reply that the model cut short or refused: see `stopReason`. */
-  readonly outcome: "done" | "cancelled" | "failed";
-  /** The agent's word for it: `end_turn`, `max_tokens`, `max_turn_requests`, `refusal` or `cancelled`. */
-  readonly stopReason?: string | undefined;
-  /** Everything it said, as Markdown. */
-  readonly reply: string;
-  /** Why it failed: `agent-missing`, `agent-exited`, `agent-error`, `signed-out`, `unguarded` and others. */
-  readonly error?: ShijimiError | undefined;
-  /** Its changes, however it ended. Absent if none could be taken, and for a guarded read-only turn. */
-  readonly checkpoint?: Checkpoint | undefined;
-  readonly proposedFix?: FixProposal | undefined;
-}
 
 /** How full the model's context is, in tokens, and what the conversation has cost. */
 export interface Usage {
@@ -70,28 +54,8 @@ export interface SessionParts {
   readonly onClose: () => void;
 }
 
-/** A turn that has been asked for. */
-interface Job {
-  readonly task: Task;
-  readonly cancel: AbortController;
-  gate?: Gate;
-  reply: string;
-}
-
-/** Agents answer a cancel at once. One that has not by now is ended. */
-const CANCEL_GRACE_MS = 3000;
-/** Codex ends its turn at a refusal. A read-only one is told to go on, this many times. */
-const MAX_NUDGES = 3;
-const NUDGE = "That was refused, because this turn is read-only. Go on without it.";
-/** Only an agent that has run away says this much in one turn. */
-const MAX_REPLY_CHARACTERS = 64 * 2 ** 20;
 /** How many results of read-only turns, and undos, the conversation is told of. */
 const MAX_MISSED = 4;
-const STOPPED_SHORT = new Map([
-  ["max_tokens", "The reply was cut off at the model's limit."],
-  ["max_turn_requests", "The agent stopped at its limit of steps for one turn."],
-  ["refusal", "The model refused to go on."],
-]);
 
 /** One conversation with the agent. Turns run one at a time, in the order asked. */
 export class AgentSession extends EventEmitter<AgentSessionEvents> {
@@ -191,7 +155,14 @@ export class AgentSession extends EventEmitter<AgentSessionEvents> {
   run(prompt: string | Task, { signal }: { readonly signal?: AbortSignal } = {}): Promise<Turn> {
     if (this.#closed) throw new TypeError("The session is closed");
     const task = typeof prompt === "string" ? { title: prompt, instructions: prompt } : prompt;
-    const job: Job = { task, cancel: new AbortController(), reply: "" };
+    const job = new Job(task, {
+      workspace: this.#parts.workspace,
+      transcript: this.#transcript,
+      requests: this.#requests,
+      history: this.#history,
+      links: this.#links,
+      onError: (error) => this.#tell("error", error),
+    });
     return new Promise((resolve) => {
       const cancel = (): void => job.cancel.abort();
       const finish = (turn: Turn): void => {
@@ -302,112 +273,12 @@ export class AgentSession extends EventEmitter<AgentSessionEvents> {
   }
 
   async #play(job: Job): Promise<Turn> {
-    const { task, cancel } = job;
-    const transcript = this.#transcript;
-    const over = new AbortController();
-    this.#title ??= task.title;
-    if (this.#links.replayPending) await this.#links.main(cancel.signal).catch(() => {});
-    transcript.beginTurn(task.title);
-    const recording = this.#history.begin(task.title, cancel.signal);
-    let link: Link | undefined;
-    let stopReason: string | undefined;
-    let error: ShijimiError | undefined;
-    try {
-      link = await (task.readOnly ? this.#links.aside(cancel.signal) : this.#links.main(cancel.signal));
-      await Promise.all([recording, this.#consent(link, cancel.signal)]);
-      const signal = AbortSignal.any([cancel.signal, over.signal]);
-      job.gate = new Gate(link.agent.guard.access, this.#parts.workspace, transcript, this.#requests, signal);
-      stopReason = await this.#converse(job, link);
-    } catch (cause) {
-      if (cause instanceof ShijimiError) error = cause as ShijimiError;
-      else error = new ShijimiError("turn-failed", errorMessage(cause), { cause });
-    }
-    over.abort();
-
-    const cancelled = cancel.signal.aborted || stopReason === "cancelled";
-    const outcome = cancelled ? "cancelled" : error ? "failed" : "done";
-    const commandLeft =
-      link?.agent.profile?.cancelLeavesCommands &&
-      cancel.signal.aborted &&
-      transcript.calls.some(({ kind }) => kind === "execute");
-    transcript.failOpenCalls();
-    // A signed-out agent reads its credentials again only when it starts.
-    if (link && (task.readOnly || commandLeft || errorCode(error) === "signed-out"))
-      await this.#links.drop(link);
-    if (outcome === "failed") transcript.notice("error", error!.message);
-    else if (cancelled)
-      transcript.notice("info", cancel.signal.aborted ? "Cancelled." : "The agent ended its turn.");
-    else if (STOPPED_SHORT.has(stopReason!)) transcript.notice("warning", STOPPED_SHORT.get(stopReason!)!);
-
-    const checkpoint = await this.#account(await (await recording)(), job.gate && link?.agent.guard);
-    const { reply } = job;
-    const complete = outcome === "done" && stopReason === "end_turn";
-    if (task.readOnly && complete && reply)
-      this.#miss({ label: "What a separate, read-only turn told the user", text: reply, log: true });
-    const summary = task.proposesFix && complete ? proposedFixIn(reply) : undefined;
-    const proposedFix = summary ? { id: randomUUID(), summary, report: reply } : undefined;
-    return { outcome, stopReason, reply, error: cancelled ? undefined : error, checkpoint, proposedFix };
-  }
-
-  async #consent({ agent: { guard } }: Link, signal: AbortSignal): Promise<void> {
-    if (guard.access !== "read-only" || guard.by !== "none") return;
-    const risk = `${this.#parts.launcher.title} has no profile and this system offers no read-only mount, so nothing would stop it from changing files`;
-    if (
-      await this.#requests.confirm(
-        { type: "consent", message: `${risk}. Send it this request anyway?` },
-        signal,
-      )
-    )
-      return;
-    throw new ShijimiError("unguarded", `Nothing was sent: ${risk}.`);
-  }
-
-  async #converse(job: Job, link: Link): Promise<string> {
-    const { task, cancel, gate } = job;
-    const { blocks, whole } = await new Prompt(this.#parts.workspace, link).build(
-      task,
-      task.readOnly ? [] : this.#missed,
-    );
-    cancel.signal.throwIfAborted();
-    let timer: NodeJS.Timeout | undefined;
-    const interrupt = (): void => {
-      link.agent.connection.cancel(link.id);
-      timer = setTimeout(() => void this.#links.drop(link), CANCEL_GRACE_MS);
-    };
-    cancel.signal.addEventListener("abort", interrupt);
-    try {
-      let stopReason = await this.#links.prompt(link, blocks);
-      for (let nudges = 0; task.readOnly && nudges < Math.min(gate!.refusals, MAX_NUDGES); nudges++) {
-        if (stopReason !== "cancelled" || cancel.signal.aborted) break;
-        stopReason = await this.#links.prompt(link, [{ type: "text", text: NUDGE }]);
-      }
-      if (whole && !task.readOnly) this.#missed = [];
-      return stopReason;
-    } finally {
-      cancel.signal.removeEventListener("abort", interrupt);
-      clearTimeout(timer);
-    }
-  }
-
-  /** The checkpoint, if its changes can be the agent's. `guard` is absent when nothing was sent. */
-  async #account(
-    checkpoint: Checkpoint | undefined,
-    guard: Guard | undefined,
-  ): Promise<Checkpoint | undefined> {
-    if (!checkpoint || !guard) return undefined;
-    if (guard.access === "read-only" && checkpoint.files.length > 0) {
-      const names = checkpoint.files
-        .slice(0, 5)
-        .map(({ path }) => path)
-        .join(", ");
-      this.#transcript.notice(
-        "warning",
-        `Files changed while this read-only turn ran: ${names}${checkpoint.files.length > 5 ? ", …" : ""}`,
-      );
-    }
-    if (guard.access === "read-only" && guard.by !== "none") return undefined;
-    await this.#history.add(checkpoint).catch((error: unknown) => this.#tell("error", error));
-    return checkpoint;
+    this.#title ??= job.task.title;
+    const turn = await job.run(job.task.readOnly ? [] : this.#missed);
+    if (job.caughtUp) this.#missed = [];
+    if (job.task.readOnly && turn.stopReason === "end_turn" && turn.reply)
+      this.#miss({ label: "What a separate, read-only turn told the user", text: turn.reply, log: true });
+    return turn;
   }
 
   #client(): Client {
@@ -443,16 +314,10 @@ export class AgentSession extends EventEmitter<AgentSessionEvents> {
       case "agent_thought_chunk":
         return void this.#transcript.append(update);
       case "agent_message_chunk": {
-        if (job && job.reply.length > MAX_REPLY_CHARACTERS) return;
+        if (job?.overflowed) return;
         const { text, fresh } = this.#transcript.append(update);
-        if (!job?.gate || !text) return;
-        const piece = fresh && job.reply ? `\n\n${text}` : text;
-        job.reply += piece;
-        if (job.reply.length > MAX_REPLY_CHARACTERS) {
-          this.#transcript.notice("warning", `The reply has grown past ${MAX_REPLY_CHARACTERS} characters.`);
-          job.cancel.abort();
-        }
-        return void this.#tell("text", piece);
+        if (job?.gate && text) this.#tell("text", job.hear(text, fresh));
+        return;
       }
       case "tool_call":
       case "tool_call_update":

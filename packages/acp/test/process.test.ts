@@ -1,3 +1,4 @@
+import { createInterface } from "node:readline";
 import { Readable } from "node:stream";
 import fc from "fast-check";
 import { expect, it } from "vitest";
@@ -35,6 +36,32 @@ it.each([
   const { outcome, error } = await t.session.run("go");
   expect([outcome, error.code, error.message]).toEqual(["failed", code, expect.stringMatching(message)]);
   expect(t.notices()).toEqual([error.message]);
+});
+
+it("takes updates that overtake the session's answer or trail the prompt's", async () => {
+  const t = manage(repository(), async (input, output) => {
+    const line = (message) => `${JSON.stringify({ jsonrpc: "2.0", ...message })}\n`;
+    const update = (update) => line({ method: "session/update", params: { sessionId: "s", update } });
+    for await (const text of createInterface({ input })) {
+      const { id, method } = JSON.parse(text);
+      const early =
+        method === "session/new"
+          ? update({ sessionUpdate: "available_commands_update", availableCommands: [{ name: "early" }] })
+          : "";
+      const late =
+        method === "session/prompt"
+          ? update({ sessionUpdate: "agent_message_chunk", content: { type: "text", text: "late" } })
+          : "";
+      output.write(
+        early + line({ id, result: { protocolVersion: 1, sessionId: "s", stopReason: "end_turn" } }) + late,
+      );
+    }
+    return 0;
+  });
+  t.answer("allow");
+  for (const readOnly of [false, true])
+    expect((await t.session.run({ title: "Go", instructions: "Go", readOnly })).reply).toBe("late");
+  expect(t.session.commands).toEqual([{ name: "early" }]);
 });
 
 it("cancels a start that hangs", async () => {

@@ -72,5 +72,6 @@ export interface AgentProfile {
    * not yet known gets them in an untrusted workspace.
    */
   readonly distrust?: Readonly<Record<string, string>>;
+  /** Called before each start. What it throws fails the turn, and nothing is started. */
   launch(context: LaunchContext): Awaitable<Launch>;
 }

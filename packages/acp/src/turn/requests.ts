@@ -8,6 +8,7 @@ export interface PermissionRequest {
   readonly call: ToolCall;
   /** Allows this one use, unless a file it names has unsaved edits by now. */
   allow(): void;
+  /** Refuses this one use. Most agents go on without it. */
   refuse(): void;
 }
 
@@ -15,7 +16,9 @@ export interface PermissionRequest {
 export interface ConsentRequest {
   readonly type: "consent";
   readonly message: string;
+  /** Sends the turn all the same. */
   allow(): void;
+  /** Fails the turn with `unguarded`. */
   refuse(): void;
 }
 
@@ -41,6 +44,7 @@ export interface QuestionRequest {
   readonly url: string | undefined;
   /** By field name. */
   answer(values: Readonly<Record<string, FieldValue>>): void;
+  /** Declines to answer. */
   refuse(): void;
 }
 

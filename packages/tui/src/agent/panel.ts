@@ -185,7 +185,7 @@ export class AgentPanel implements View {
     const sessions = manager?.sessions ?? [];
     const place =
       session && sessions.length > 1 ? ` ${sessions.indexOf(session) + 1}/${sessions.length}` : "";
-    const state = chore?.title ?? guard?.summary ?? (running ? "starting" : manager ? "not started" : "");
+    const state = chore?.title ?? guard?.summary ?? (running ? "starting" : manager ? "idle" : "");
     const name = shorten(
       `${manager?.title ?? "No agent yet"}${place}`,
       Math.max(8, row.width - state.length - 5),
