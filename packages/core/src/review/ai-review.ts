@@ -6,7 +6,7 @@ import { maskSecrets } from "../secrets/mask.js";
 import { isSecretPath } from "../secrets/paths.js";
 import type { NewComment, UnsentComment } from "./comment-store.js";
 import { onFile } from "./comment-text.js";
-import { type Finding, parseFindings } from "./findings.js";
+import type { Finding } from "./findings.js";
 import type { FilePatch } from "./patch.js";
 import { splitIntoParts } from "./review-parts.js";
 import type { Review } from "./review.js";
@@ -79,7 +79,7 @@ export async function aiReview(options: AiReviewOptions): Promise<AiReviewResult
   if (!(partSize >= MIN_PART_SIZE))
     throw new RangeError(`partSize is ${partSize}; the least is ${MIN_PART_SIZE}`);
   const { repository, pullRequest } = review;
-  const patches = await review.patches();
+  const [patches, { parseFindings }] = await Promise.all([review.patches(), import("./findings.js")]);
   const shown = (patch: FilePatch): boolean =>
     !patch.binary && !isSecretPath(patch.path) && !isSecretPath(patch.oldPath);
   const withheld = [...patches.values()].filter((patch) => !shown(patch)).map(({ path }) => path);

@@ -4,7 +4,8 @@ import { join } from "node:path";
 import { Readable } from "node:stream";
 import { z } from "zod";
 import { errorCode, ShijimiError } from "../conventions.js";
-import type { LineSpan } from "./pull-request.js";
+import type { Repository } from "../git/repository.js";
+import type { LineSpan, PullRequest } from "./pull-request.js";
 
 const VERSION = 1;
 /** No submit takes this long. An older lock names a process id that has been given out again. */
@@ -71,10 +72,15 @@ let lastStamp = 0;
 
 /** The unsent review of one pull request. Each comment is a file, so two editors never overwrite each other's. */
 export class CommentStore {
-  constructor(readonly folder: string) {}
+  readonly folder: string;
+
+  constructor({ commonDir }: Repository, { host, repository, number }: PullRequest) {
+    const name = encodeURIComponent(`${host}/${repository}/${number}`.toLowerCase());
+    this.folder = join(commonDir, "shijimi", "reviews", name);
+  }
 
   /** Sorts in the order of making. */
-  static newId(): string {
+  newId(): string {
     lastStamp = Math.max(lastStamp + 1, Date.now());
     return `${lastStamp}-${randomUUID().slice(0, 8)}`;
   }

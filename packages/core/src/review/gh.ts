@@ -8,9 +8,11 @@ const OUTPUT_LIMIT = 128 * 2 ** 20;
 /** What `gh` exits with when nobody is signed in. */
 const EXIT_SIGNED_OUT = 4;
 
-/** Settings that would make `gh` ask, decorate its output or look at another repository. */
+/** Keeps `gh` and its git from asking on the terminal, decorating output or looking at another repository. */
 const PLAIN = {
   GH_PROMPT_DISABLED: "1",
+  GIT_TERMINAL_PROMPT: "0",
+  SSH_ASKPASS_REQUIRE: "force",
   GH_NO_UPDATE_NOTIFIER: "1",
   GH_FORCE_TTY: undefined,
   GH_DEBUG: "0",

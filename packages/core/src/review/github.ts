@@ -1,4 +1,5 @@
 import { errorCode, ShijimiError } from "../conventions.js";
+import { currentBranch } from "../git/facts.js";
 import type { Abortable, Repository } from "../git/repository.js";
 import { allNodes, type Endpoint, type Page, page, request } from "./api.js";
 import { type CheckLog, readCheckLogs } from "./check-logs.js";
@@ -161,10 +162,17 @@ export class GitHub {
     return readCheckLogs(this.#endpoint(pullRequest, signal), pullRequest);
   }
 
-  /** Switches to the branch of a pull request. Git refuses if that would overwrite a local change. */
-  async checkout({ number, host, repository }: PullRequest, { signal }: Abortable = {}): Promise<void> {
+  /**
+   * Switches to the branch of a pull request, or brings it up to date. Git refuses if that would overwrite a
+   * local change. Someone's fork gets the branch `pr-N` if one here has its name already.
+   */
+  async checkout(pullRequest: PullRequest, { signal }: Abortable = {}): Promise<void> {
+    const { id, number, host, repository, headBranch, fromFork, own } = pullRequest;
+    const current = await this.currentPullRequest({ signal }).catch(() => null);
+    let branch = current?.id === id ? await currentBranch(this.repository, { signal }) : undefined;
+    if (fromFork && !own && (await this.repository.commit(`refs/heads/${headBranch}`))) branch ??= `pr-${number}`;
     const args = ["pr", "checkout", `${number}`, `--repo=${host}/${repository}`];
-    await gh(args, { cwd: this.repository.root, signal });
+    await gh(branch ? [...args, `--branch=${branch}`] : args, { cwd: this.repository.root, signal });
   }
 
   /** Posts a reply at once. */

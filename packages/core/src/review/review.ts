@@ -1,8 +1,7 @@
-import { join } from "node:path";
 import { ShijimiError } from "../conventions.js";
 import type { Abortable, Repository } from "../git/repository.js";
 import type { Endpoint } from "./api.js";
-import { CommentStore, type NewComment, type StoredComment, type UnsentComment } from "./comment-store.js";
+import type { CommentStore, NewComment, StoredComment, UnsentComment } from "./comment-store.js";
 import { describePlace, onFile } from "./comment-text.js";
 import { type LineMap, lineMap } from "./line-map.js";
 import { type FilePatch, inDiff, readPatches } from "./patch.js";
@@ -26,12 +25,8 @@ export interface SubmitOptions extends Abortable {
   readonly summary?: string;
 }
 
-/** Fetches the two ends of a pull request where they are missing. No ref changes. */
+/** Fetches the two ends of a pull request. No ref changes. */
 async function fetchEnds({ repository, pullRequest, signal }: ReviewOptions): Promise<void> {
-  const ends = [pullRequest.base, pullRequest.head];
-  const found = await Promise.all(ends.map((id) => repository.commit(id, { signal })));
-  const missing = ends.filter((_id, index) => !found[index]);
-  if (missing.length === 0) return;
   const remotes = (await readRemotes(repository)).filter((remote) => remote.repository);
   const home = remotes.find(
     (remote) => remote.repository?.toLowerCase() === pullRequest.repository.toLowerCase(),
@@ -41,7 +36,7 @@ async function fetchEnds({ repository, pullRequest, signal }: ReviewOptions): Pr
   await repository.run(
     ["fetch", "--quiet", "--no-tags", "--no-write-fetch-head", "--no-recurse-submodules"],
     {
-      revisions: [home?.name ?? sibling ?? "origin", ...missing],
+      revisions: [home?.name ?? sibling ?? "origin", pullRequest.base, pullRequest.head],
       trusted: true,
       signal,
     },
@@ -67,10 +62,9 @@ export class Review {
     readonly pullRequest: PullRequest,
     /** The commit that the pull request's diff starts from. */
     readonly mergeBase: string,
+    store: CommentStore,
   ) {
-    const { host, repository: name, number } = pullRequest;
-    const folder = encodeURIComponent(`${host}/${name}/${number}`.toLowerCase());
-    this.#store = new CommentStore(join(repository.commonDir, "shijimi", "reviews", folder));
+    this.#store = store;
   }
 
   /**
@@ -79,18 +73,19 @@ export class Review {
    */
   static async open(options: ReviewOptions): Promise<Review> {
     const { repository, pullRequest, signal } = options;
-    await fetchEnds(options);
-    const mergeBase = await repository.mergeBase(pullRequest.base, pullRequest.head, { signal });
-    if (mergeBase) return new Review(repository, pullRequest, mergeBase);
+    const find = (): Promise<string | undefined> => repository.mergeBase(pullRequest.base, pullRequest.head, { signal });
+    // Git fails if it lacks either commit.
+    const mergeBase = await find().catch(() => fetchEnds(options).then(find));
+    const { CommentStore } = await import("./comment-store.js");
+    if (mergeBase) return new Review(repository, pullRequest, mergeBase, new CommentStore(repository, pullRequest));
     const cause = `#${pullRequest.number} shares no history with ${pullRequest.baseBranch} here`;
     throw new ShijimiError("no-merge-base", `${cause}. In a shallow clone, run \`git fetch --unshallow\``);
   }
 
   /** Whether the working tree's HEAD holds the pull request's head, so that the files here show all of it. */
   async isCheckedOut(): Promise<boolean> {
-    const { repository, pullRequest } = this;
-    const head = await repository.commit("HEAD");
-    return head !== undefined && (await repository.mergeBase(pullRequest.head, head)) === pullRequest.head;
+    const options = { revisions: [this.pullRequest.head, "HEAD"], accept: "any" } as const;
+    return (await this.repository.run(["merge-base", "--is-ancestor"], options)).exitCode === 0;
   }
 
   /** @internal */
@@ -142,7 +137,7 @@ export class Review {
     const patch = (await this.patches()).get(path);
     if (!patch)
       throw new ShijimiError("not-in-pull-request", `#${this.pullRequest.number} does not change ${path}`);
-    const written = { id: CommentStore.newId(), path, lines, body, author };
+    const written = { id: this.#store.newId(), path, lines, body, author };
     const comment = lines && !inDiff(patch, lines) ? onFile(written) : written;
     await this.#store.save({ ...comment, commit: this.#commitOf(comment.lines) });
     return comment;

@@ -117,15 +117,23 @@ describe.skipIf(lacks("gh"))("the branch's pull request, through gh", () => {
     expect(await current()).toBe(url(1));
   });
 
-  it("follows a checkout of a stranger's pull request", async () => {
+  it.each(["main", "topic", "gift"])("follows a checkout of a stranger's %s, and spares our branches", async (head) => {
     const remote = fork("stranger/app");
-    commit(root, { "b.txt": "b\n" });
-    git(root, "push", "-q", remote, "HEAD:main");
-    git(root, "reset", "-q", "--hard", "HEAD~");
-    hub.openPullRequest({ from: "stranger/app", head: "main" });
-    await github.checkout(await github.pullRequest(1));
-    expect(git(root, "ls-files")).toContain("b.txt");
-    expect(await current()).toBe(url(1));
+    const ours = git(root, "rev-parse", "main", "topic");
+    const push = (name) => {
+      const other = scratch();
+      git(other, "clone", "-q", "-b", name === "first" ? "topic" : head, remote, ".");
+      commit(other, { [name]: "" });
+      git(other, "push", "-q", "origin", `HEAD:refs/heads/${head}`);
+    };
+    hub.openPullRequest({ from: "stranger/app", head });
+    for (const name of ["first", "second"]) {
+      push(name);
+      await github.checkout(await github.pullRequest(1));
+      expect(git(root, "ls-files")).toContain(name);
+      expect(await current()).toBe(url(1));
+    }
+    expect(git(root, "rev-parse", "main", "topic")).toBe(ours);
   });
 
   it.each([

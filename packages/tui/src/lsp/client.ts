@@ -16,8 +16,8 @@ import {
   wireText,
 } from "./convert.js";
 
-/** Edits are gathered for this long, so that a key press itself costs the server nothing. */
-const SYNC_MS = 50;
+/** Edits are sent when typing pauses for this long, so that half a word is neither checked nor marked. */
+const SYNC_MS = 150;
 const INITIALIZE_MS = 60_000;
 const REQUEST_MS = 15_000;
 /** A server that is still loading cancels a pull, and wants to be asked again. */
@@ -123,7 +123,7 @@ export class LanguageClient {
     if (!document) return;
     document.text = text;
     if (document.sent) document.changes = document.changes?.compose(changes) ?? changes;
-    this.#timer ??= setTimeout(() => void this.#sync(), SYNC_MS);
+    this.#timer = this.#timer?.refresh() ?? setTimeout(() => void this.#sync(), SYNC_MS);
   }
 
   save(path: string): void {

@@ -11,6 +11,8 @@ import type { LanguageServers } from "./servers.js";
 
 /** How many jumps can be gone back over. */
 const MAX_TRAIL = 100;
+/** A larger count only goes round and round. */
+const MAX_STEPS = 20_000;
 const SEVERITIES = ["error", "warning", "info", "hint"];
 const trails = new WeakMap<App, RevealTarget[]>();
 
@@ -90,13 +92,21 @@ export async function describeCursor(app: App): Promise<void> {
 export function stepToProblem(app: App, by: number): void {
   const { active, cursor } = app.editor;
   const problems = active.path === undefined ? [] : app.diagnostics.get(active.path);
-  const starts = [...new Set(problems.map(({ range }) => toOffset(active.doc, range.start)))];
-  if (active.path === undefined || starts.length === 0) return app.say("This file has no problems");
-  const here =
-    by > 0
-      ? starts.findLastIndex((start) => start <= cursor)
-      : starts.filter((start) => start < cursor).length;
-  app.editor.reveal(at(active.path, toPosition(active.doc, starts.at((here + by) % starts.length)!)));
+  if (active.path === undefined || problems.length === 0) return app.say("This file has no problems");
+  const startOf = (index: number): number => toOffset(active.doc, problems.at(index % problems.length)!.range.start);
+  const countBefore = (offset: number): number => {
+    let [low, high] = [0, problems.length];
+    while (low < high) {
+      const middle = (low + high) >> 1;
+      if (startOf(middle) < offset) low = middle + 1;
+      else high = middle;
+    }
+    return low;
+  };
+  let offset = cursor;
+  for (let left = Math.min(Math.abs(by), MAX_STEPS); left > 0; left--)
+    offset = startOf(by > 0 ? countBefore(offset + 1) : countBefore(offset) - 1);
+  app.editor.reveal(at(active.path, toPosition(active.doc, offset)));
 }
 
 export async function listProblems(app: App): Promise<void> {

@@ -1,7 +1,8 @@
 import type { App } from "../app/app.js";
 import { STATUS_ROWS } from "../app/layout.js";
 import { look } from "../screen/style.js";
-import { type Block, BlockLayout } from "../widgets/blocks.js";
+import { blockRows } from "../widgets/block-rows.js";
+import type { Block } from "../widgets/blocks.js";
 import { BOX_COLUMNS, drawBox } from "../widgets/box.js";
 import { page } from "../widgets/pager.js";
 import { TextView } from "../widgets/text-view.js";
@@ -9,21 +10,13 @@ import { TextView } from "../widgets/text-view.js";
 const MAX_WIDTH = 76;
 const BOX_ROWS = 2;
 
-function heightOf(block: Block, width: number): number {
-  const layout = new BlockLayout(() => {});
-  layout.update(block);
-  return Array.from({ length: layout.count }, (_, index) => layout.rows(index, width).length).reduce(
-    (a, b) => a + b,
-  );
-}
-
 /** Shows text beside the cursor's line until the next key or, if it does not fit there, in a pager. */
 export async function showHover(app: App, parts: readonly Block[]): Promise<void> {
   const blocks = parts.map((block, index) => ({ ...block, gap: index < parts.length - 1 }));
   const { active, cursor, view } = app.editor;
   const { body } = view;
   const width = Math.min(MAX_WIDTH, body.width - BOX_COLUMNS);
-  const height = blocks.reduce((sum, block) => sum + heightOf(block, width), 0);
+  const height = blocks.reduce((sum, block) => sum + blockRows(block, width).length, 0);
   const rows = height + BOX_ROWS;
   const line = body.y + active.doc.lineAt(cursor).number - 1 - active.scroll.top;
   const y = line + rows < body.y + body.height ? line + 1 : line - rows;

@@ -3,6 +3,7 @@ import { plural } from "@shijimi/core";
 import type { LineSpan, Thread, UnsentComment } from "@shijimi/core/review";
 import { wrapText } from "../app/status-line.js";
 import { type Line, look, span, type Style } from "../screen/style.js";
+import { blockRows } from "../widgets/block-rows.js";
 
 /** Prose is hard to read in longer rows. */
 const MAX_WIDTH = 100;
@@ -13,26 +14,27 @@ export const firstLine = (body: string): string => body.trim().split(/\r?\n/, 1)
 const extent = (lines: LineSpan | undefined): string[] =>
   !lines ? ["whole file"] : lines.start < lines.end ? [`lines ${lines.start}-${lines.end}`] : [];
 
-function card(
-  width: number,
-  edge: Style,
-  entries: readonly { author: string; body: string }[],
-  tags: string[],
-): Line[] {
-  const rows = entries.flatMap(({ author, body }, index): Line[] => [
-    [span(author, look.bold), span(index === 0 ? tags.map((tag) => ` · ${tag}`).join("") : "", edge)],
-    ...wrapText(body.replaceAll("\r\n", "\n").trim(), Math.min(width - 2, MAX_WIDTH)),
-  ]);
-  return rows.map((row) => [span("┃ ", edge), ...row]);
+function card(edge: Style, entries: readonly { author: string; rows: readonly Line[] }[], tags: string[]): Line[] {
+  const heading = tags.map((tag) => ` · ${tag}`).join("");
+  return entries
+    .flatMap(({ author, rows }, index) => [[span(author, look.bold), span(index === 0 ? heading : "", edge)], ...rows])
+    .map((row) => [span("┃ ", edge), ...row]);
 }
 
+const textOf = (body: string): string => body.replaceAll("\r\n", "\n").trim();
+const inside = (width: number): number => Math.min(width - 2, MAX_WIDTH);
+
+/** As written, since Markdown could hide part of what is about to be posted under the user's name. */
 export function commentCard({ author = "You", body, lines }: UnsentComment, width: number): Line[] {
-  return card(width, look.warning, [{ author, body }], ["unsent", ...extent(lines)]);
+  return card(look.warning, [{ author, rows: wrapText(textOf(body), inside(width)) }], ["unsent", ...extent(lines)]);
 }
 
 /** A resolved thread takes one row. */
 export function threadCard({ comments, resolved, outdated, lines }: Thread, width: number): Line[] {
-  if (!resolved) return card(width, look.accent, comments, outdated ? ["outdated"] : extent(lines));
+  if (!resolved) {
+    const entries = comments.map(({ author, body }) => ({ author, rows: blockRows({ markdown: textOf(body) }, inside(width)) }));
+    return card(look.accent, entries, outdated ? ["outdated"] : extent(lines));
+  }
   const { author = "", body = "" } = comments[0] ?? {};
   return [
     [span(`┃ ✓ resolved, ${plural(comments.length, "comment")} · ${author}: ${firstLine(body)}`, look.muted)],

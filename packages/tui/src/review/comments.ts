@@ -40,7 +40,7 @@ export async function addComment(app: App, session: ReviewSession, on: "lines" |
   if (on === "lines") {
     if (start === undefined || end === undefined)
       return app.say("Move to a line first; Space v C comments on the file");
-    lines = session.inPullRequest({ side, start, end });
+    lines = await session.inPullRequest({ side, start, end });
     if (!lines)
       return app.say("The pull request does not have these lines: they were changed here", "warning");
   }
@@ -74,9 +74,9 @@ export function answer(app: App, session: ReviewSession, remark: Remark): Promis
   return compose(app, { key: remark.id, label: `Reply now on ${place}` }, async (body) => {
     if (!body) return;
     app.say("Replying…");
-    await session.github.reply(review.pullRequest, remark.id, body);
+    // Even a failure may have been posted, which the user should see before trying again.
+    await session.github.reply(review.pullRequest, remark.id, body).finally(() => app.background(refresh(app, session)));
     app.say("Replied");
-    app.background(refresh(app, session));
   });
 }
 

@@ -38,6 +38,11 @@ export class LivePullRequest {
     return github;
   }
 
+  /** The branch's pull request as last heard of. */
+  get known(): PullRequest | undefined {
+    return this.#link?.watcher.pullRequest ?? undefined;
+  }
+
   /** The branch's pull request as it stands now, for a task that needs one. */
   async current(): Promise<PullRequest> {
     const pullRequest = await this.github.currentPullRequest().finally(() => this.refresh());

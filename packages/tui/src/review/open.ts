@@ -31,7 +31,7 @@ async function bringHere(app: App, github: GitHub, pullRequest: PullRequest): Pr
   const { number, headBranch, fromFork, own } = pullRequest;
   // After a local rebase, the files here are the newer ones.
   const ours =
-    app.suggestions.facts.pullRequest?.number === number || app.suggestions.facts.branch?.name === headBranch;
+    app.suggestions.facts.pullRequest?.number === number || (!fromFork && app.suggestions.facts.branch?.name === headBranch);
   const distrust = app.trusted && fromFork && !own;
   const detail = [
     ours ? "It has commits that this branch lacks." : `Its branch, ${headBranch}, is not checked out.`,
@@ -54,7 +54,7 @@ async function bringHere(app: App, github: GitHub, pullRequest: PullRequest): Pr
 /** Opens diff mode on a pull request. */
 export async function showReview(app: App, pullRequest: PullRequest): Promise<void> {
   const live = await livePullRequest(app);
-  const { github } = live;
+  const { github, known } = live;
   const review = await Review.open({ repository: github.repository, pullRequest });
   if (!(await review.isCheckedOut()) && !(await bringHere(app, github, pullRequest))) return;
   // If this fails, the next submit tries again and says why.
@@ -63,6 +63,7 @@ export async function showReview(app: App, pullRequest: PullRequest): Promise<vo
   session.view = await showDiff(app, session);
   live.onChange = (newer) =>
     session.view && newer.id === pullRequest.id && app.background(session.update(newer));
+  if (live.known && live.known !== known) live.onChange(live.known);
   app.suggestions.update({ reviewing: pullRequest.number });
   const open = pullRequest.unresolvedThreads.length;
   if (earlier) app.say(`Your interrupted review had gone through: ${earlier.url}`);
@@ -77,9 +78,10 @@ export async function openReview(app: App, argument = ""): Promise<void> {
     throw new ShijimiError("bad-argument", `"${argument}" is not a number. Try :pr 12`);
   const live = await livePullRequest(app);
   app.say("Asking GitHub…");
-  const pullRequest = number ? await live.github.pullRequest(Number(number)) : await find(app, live.github);
-  live.refresh();
+  // What is known shows at once, and is then brought up to date.
+  const pullRequest = number ? await live.github.pullRequest(Number(number)) : (live.known ?? (await find(app, live.github)));
   if (pullRequest) await showReview(app, pullRequest);
+  live.refresh();
 }
 
 /** Shows a pull request that the agent has just opened, unless that would interrupt. */

@@ -20,6 +20,8 @@ export type Remark = Thread | UnsentComment;
 
 export const isThread = (remark: Remark): remark is Thread => "comments" in remark;
 
+type LineMaps = Awaited<ReturnType<Review["lineMaps"]>>;
+
 const HINTS = {
   line: keyHints(
     ["Space v c", "comment"],
@@ -45,7 +47,7 @@ export class ReviewSession implements DiffSource {
   view: DiffView | undefined;
   comments: readonly UnsentComment[] = [];
   readonly #app: App;
-  readonly #maps = new WeakMap<FileDiff, Awaited<ReturnType<Review["lineMaps"]>>>();
+  readonly #maps = new WeakMap<FileDiff, LineMaps>();
   #byPath = new Map<string, Remark[]>();
   /** Counts the reads begun, so that a slow one cannot replace a newer one. */
   #reads = 0;
@@ -81,8 +83,9 @@ export class ReviewSession implements DiffSource {
   }
 
   /** Lines of the file on screen as the pull request counts them, or `undefined` if it lacks them. */
-  inPullRequest(lines: LineSpan): LineSpan | undefined {
-    return this.view?.diff && this.#maps.get(this.view.diff)?.toHead.exact(lines);
+  async inPullRequest(lines: LineSpan): Promise<LineSpan | undefined> {
+    const diff = this.view?.diff;
+    return diff && (await this.#mapsOf(diff)).toHead.exact(lines);
   }
 
   async changes(): Promise<ChangeSet> {
@@ -93,8 +96,7 @@ export class ReviewSession implements DiffSource {
     ]);
     const load = async (file: ChangedFile): Promise<FileDiff> => {
       const diff = await changes.load(file);
-      const text = diff.after?.bytes.toString() ?? "";
-      if (diff.kind === "text") this.#maps.set(diff, await this.review.lineMaps(file.path, text));
+      if (this.#byPath.has(file.path)) await this.#mapsOf(diff);
       return diff;
     };
     return { root: changes.root, files: changes.files, load };
@@ -141,6 +143,8 @@ export class ReviewSession implements DiffSource {
       this.#byPath.set(remark.path, remarks);
       remarks.push(remark);
     }
+    const diff = this.view?.diff;
+    if (diff && this.#byPath.has(diff.file.path)) await this.#mapsOf(diff);
     this.view?.updateNotes();
   }
 
@@ -163,5 +167,13 @@ export class ReviewSession implements DiffSource {
 
   async refresh(): Promise<void> {
     await this.update(await this.github.refresh(this.pullRequest));
+  }
+
+  /** Read only for a file that has remarks, or gets one. */
+  async #mapsOf(diff: FileDiff): Promise<LineMaps> {
+    const text = diff.kind === "text" ? diff.after?.bytes.toString() : undefined;
+    const maps = this.#maps.get(diff) ?? (await this.review.lineMaps(diff.file.path, text ?? ""));
+    this.#maps.set(diff, maps);
+    return maps;
   }
 }

@@ -84,7 +84,7 @@ describe.skipIf(lacks("gh"))("review mode, with gh", () => {
   });
 
   it("places threads and comments rightly among local edits, and replies", async () => {
-    const threads = [thread("Why a \x1b[2Jword?"), thread("Old news", { line: null, isOutdated: true })];
+    const threads = [thread("**Why** a \x1b[2Jword?"), thread("Old news", { line: null, isOutdated: true })];
     const { cwd, remote, start } = await setUp({ threads });
     writeFiles(cwd, { "a.txt": `mine\n${numbered(40, { 10: "ten", 30: "thirty" })}` });
     const editor = await review(await start());
