@@ -11,12 +11,15 @@ const LINES = 10_000;
 /** Opens a file of 10,000 lines. The server also reports ten errors in each of `files` others. */
 async function start(word: string, files = 0) {
   const { settings } = scripted();
-  const environment = newUser({ settings: serverSettings({ ...settings, environment: { FLOOD: `${files}` } }) });
+  const environment = newUser({
+    settings: serverSettings({ ...settings, environment: { FLOOD: `${files}` } }),
+  });
   const cwd = scratch({ "a.x": `let ${word} = 1;\n`.repeat(LINES) });
   const editor = spawnEditor({ cwd, args: ["a.x"], environment, columns: 200, rows: 50 });
   await editor.see("Trust this workspace?");
   const cpu = (): number => parseInt(readFileSync(`/proc/${editor.process.pid}/schedstat`, "utf8")) / 1e6;
-  const answer = (keys: string, text: string): Promise<number> => time(() => Promise.all([editor.see(text), editor.press(keys)]));
+  const answer = (keys: string, text: string): Promise<number> =>
+    time(() => Promise.all([editor.see(text), editor.press(keys)]));
 
   /** With pauses just long enough that each key meets the server's answer to the one before. */
   async function type(): Promise<number> {
@@ -46,12 +49,22 @@ export default async function* (): AsyncIterable<Row> {
   await clean.editor.kill();
 
   const one = await start("BAD");
-  yield { work: "10,000 diagnostics in one file: editor CPU to show them", ours: await one.load(LINES), unit: "ms" };
+  yield {
+    work: "10,000 diagnostics in one file: editor CPU to show them",
+    ours: await one.load(LINES),
+    unit: "ms",
+  };
   const steps: number[] = [];
   for (let line = 1; line <= 20; line++) steps.push(await one.answer("]d", ` ${line}:5`));
   yield { work: "Next problem, of 10,000", ours: median(steps), unit: "ms", target: { atMost: 16 } };
   const peer = { name: "the same with none", value: plain };
-  yield { work: "Key to screen while 10,000 diagnostics are reported anew", ours: await one.type(), unit: "ms", peer, target: { atMost: 2 } };
+  yield {
+    work: "Key to screen while 10,000 diagnostics are reported anew",
+    ours: await one.type(),
+    unit: "ms",
+    peer,
+    target: { atMost: 2 },
+  };
   await one.editor.kill();
 
   for (const files of [1000, 10_000]) {

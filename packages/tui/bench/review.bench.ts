@@ -14,7 +14,10 @@ function tree(count: number, version: number): Record<string, string> {
   const line = (file: number, at: number): string =>
     `export const v${at} = compute(${file}, ${at % 50 === 9 ? version : 0}); // a note\n`;
   return Object.fromEntries(
-    Array.from({ length: count }, (_, file) => [pathOf(file), Array.from({ length: 200 }, (_, at) => line(file, at)).join("")]),
+    Array.from({ length: count }, (_, file) => [
+      pathOf(file),
+      Array.from({ length: 200 }, (_, at) => line(file, at)).join(""),
+    ]),
   );
 }
 
@@ -27,7 +30,10 @@ async function* measure(count: number): AsyncIterable<Row> {
   hub.openPullRequest({ head: "topic", title: "Large", threads });
   const repository = await Repository.open({ cwd });
   const github = new GitHub({ repository });
-  const diff = { name: `${git(cwd, "--version").replace("version ", "")} diff`, run: () => time(() => git(cwd, "diff", "main...")) };
+  const diff = {
+    name: `${git(cwd, "--version").replace("version ", "")} diff`,
+    run: () => time(() => git(cwd, "diff", "main...")),
+  };
 
   const [facts, view] = await sideBySide(
     5,
@@ -40,20 +46,39 @@ async function* measure(count: number): AsyncIterable<Row> {
   const pullRequest = await github.pullRequest(1);
   const [parts, value] = await sideBySide(
     3,
-    () => time(async () => aiReview({ review: await Review.open({ repository, pullRequest }), ask: async () => "[]" })),
+    () =>
+      time(async () =>
+        aiReview({ review: await Review.open({ repository, pullRequest }), ask: async () => "[]" }),
+      ),
     diff.run,
   );
-  yield { work: `Mask and split a ${size} for AI review`, ours: parts!, unit: "ms", peer: { name: diff.name, value } };
+  yield {
+    work: `Mask and split a ${size} for AI review`,
+    ours: parts!,
+    unit: "ms",
+    peer: { name: diff.name, value },
+  };
 
-  const editor = spawnEditor({ cwd, environment: newUser({ environment: hub.environment }), columns: 200, rows: 50 });
-  const answer = (keys: string, text: string): Promise<number> => time(() => Promise.all([editor.see(text), editor.press(keys)]));
+  const editor = spawnEditor({
+    cwd,
+    environment: newUser({ environment: hub.environment }),
+    columns: 200,
+    rows: 50,
+  });
+  const answer = (keys: string, text: string): Promise<number> =>
+    time(() => Promise.all([editor.see(text), editor.press(keys)]));
   await editor.see("Switch to review mode?");
   const [opening] = await sideBySide(3, async () => {
     const taken = await answer(" g", " DIFF ");
     await answer("q", " NOR ");
     return taken;
   });
-  yield { work: `Review mode opens on a ${size}`, ours: opening!, unit: "ms", peer: { name: diff.name, value } };
+  yield {
+    work: `Review mode opens on a ${size}`,
+    ours: opening!,
+    unit: "ms",
+    peer: { name: diff.name, value },
+  };
   await answer(" g", " DIFF ");
   const steps: number[] = [];
   for (let file = 2; file <= 21; file++) steps.push(await answer("]f", ` ${file} of ${count} files`));

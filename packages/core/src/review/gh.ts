@@ -27,6 +27,8 @@ export interface GhOptions {
   readonly cwd: string;
   /** Written to its standard input. Pass outside text here or as `--flag=value`, never as a bare argument. */
   readonly input?: string;
+  /** Laid over the inherited environment. */
+  readonly environment?: Readonly<Record<string, string>>;
   readonly signal?: AbortSignal | undefined;
 }
 
@@ -69,11 +71,11 @@ function explain(error: ExecFileException, stdout: string, stderr: string): GhEr
 }
 
 /** Runs the GitHub CLI, which never gets to ask a question, and returns what it printed. Throws {@link GhError}. */
-export function gh(args: readonly string[], { cwd, input, signal }: GhOptions): Promise<string> {
+export function gh(args: readonly string[], { cwd, input, environment, signal }: GhOptions): Promise<string> {
   const options = {
     cwd,
     signal,
-    env: { ...process.env, ...PLAIN },
+    env: { ...process.env, ...PLAIN, ...environment },
     timeout: TIME_LIMIT_MS,
     maxBuffer: OUTPUT_LIMIT,
   };

@@ -1,3 +1,4 @@
+import { devNull } from "node:os";
 import { errorCode, ShijimiError } from "../conventions.js";
 import { currentBranch } from "../git/facts.js";
 import type { Abortable, Repository } from "../git/repository.js";
@@ -46,6 +47,16 @@ function listOpen(endpoint: Endpoint, repository: string, variables: object): Pr
 /** Passes over a repository or pull request that is gone, or hidden from the viewer. */
 function unlessGone(error: unknown): undefined {
   if (errorCode(error) !== "github-not-found") throw error;
+}
+
+/** Adds one setting to those that git already takes from the environment. */
+function withoutHooks(): Record<string, string> {
+  const index = Number(process.env.GIT_CONFIG_COUNT) || 0;
+  return {
+    GIT_CONFIG_COUNT: `${index + 1}`,
+    [`GIT_CONFIG_KEY_${index}`]: "core.hooksPath",
+    [`GIT_CONFIG_VALUE_${index}`]: devNull,
+  };
 }
 
 /** The repository that `gh` takes a folder to belong to. */
@@ -164,15 +175,21 @@ export class GitHub {
 
   /**
    * Switches to the branch of a pull request, or brings it up to date. Git refuses if that would overwrite a
-   * local change. Someone's fork gets the branch `pr-N` if one here has its name already.
+   * local change. Someone's fork runs no git hook, since hooks may be files of the tree, and gets the branch
+   * `pr-N` if one here has its name already.
    */
   async checkout(pullRequest: PullRequest, { signal }: Abortable = {}): Promise<void> {
     const { id, number, host, repository, headBranch, fromFork, own } = pullRequest;
     const current = await this.currentPullRequest({ signal }).catch(() => null);
     let branch = current?.id === id ? await currentBranch(this.repository, { signal }) : undefined;
-    if (fromFork && !own && (await this.repository.commit(`refs/heads/${headBranch}`))) branch ??= `pr-${number}`;
+    const foreign = fromFork && !own;
+    if (foreign && (await this.repository.commit(`refs/heads/${headBranch}`))) branch ??= `pr-${number}`;
     const args = ["pr", "checkout", `${number}`, `--repo=${host}/${repository}`];
-    await gh(branch ? [...args, `--branch=${branch}`] : args, { cwd: this.repository.root, signal });
+    await gh(branch ? [...args, `--branch=${branch}`] : args, {
+      cwd: this.repository.root,
+      environment: foreign ? withoutHooks() : {},
+      signal,
+    });
   }
 
   /** Posts a reply at once. */

@@ -73,11 +73,13 @@ export class Review {
    */
   static async open(options: ReviewOptions): Promise<Review> {
     const { repository, pullRequest, signal } = options;
-    const find = (): Promise<string | undefined> => repository.mergeBase(pullRequest.base, pullRequest.head, { signal });
+    const find = (): Promise<string | undefined> =>
+      repository.mergeBase(pullRequest.base, pullRequest.head, { signal });
     // Git fails if it lacks either commit.
     const mergeBase = await find().catch(() => fetchEnds(options).then(find));
     const { CommentStore } = await import("./comment-store.js");
-    if (mergeBase) return new Review(repository, pullRequest, mergeBase, new CommentStore(repository, pullRequest));
+    if (mergeBase)
+      return new Review(repository, pullRequest, mergeBase, new CommentStore(repository, pullRequest));
     const cause = `#${pullRequest.number} shares no history with ${pullRequest.baseBranch} here`;
     throw new ShijimiError("no-merge-base", `${cause}. In a shallow clone, run \`git fetch --unshallow\``);
   }

@@ -1,3 +1,4 @@
+import { chmodSync, existsSync } from "node:fs";
 import { join } from "node:path";
 import { builtInRules, suggest } from "@shijimi/core";
 import { Repository } from "@shijimi/core/git";
@@ -5,7 +6,7 @@ import { GitHub, PullRequestWatcher, Review } from "@shijimi/core/review";
 import { afterEach, beforeEach, describe, expect, it, vi } from "vitest";
 import { MockGitHub } from "../support/github.js";
 import { commit, topicBranch } from "../support/pull-request.js";
-import { git, lacks, scratch } from "../support/sandbox.js";
+import { git, lacks, scratch, writeFiles } from "../support/sandbox.js";
 
 let hub, root, github;
 const at = async (cwd) => new GitHub({ repository: await Repository.open({ cwd }) });
@@ -117,23 +118,43 @@ describe.skipIf(lacks("gh"))("the branch's pull request, through gh", () => {
     expect(await current()).toBe(url(1));
   });
 
-  it.each(["main", "topic", "gift"])("follows a checkout of a stranger's %s, and spares our branches", async (head) => {
-    const remote = fork("stranger/app");
-    const ours = git(root, "rev-parse", "main", "topic");
-    const push = (name) => {
-      const other = scratch();
-      git(other, "clone", "-q", "-b", name === "first" ? "topic" : head, remote, ".");
-      commit(other, { [name]: "" });
-      git(other, "push", "-q", "origin", `HEAD:refs/heads/${head}`);
-    };
-    hub.openPullRequest({ from: "stranger/app", head });
-    for (const name of ["first", "second"]) {
-      push(name);
-      await github.checkout(await github.pullRequest(1));
-      expect(git(root, "ls-files")).toContain(name);
-      expect(await current()).toBe(url(1));
-    }
-    expect(git(root, "rev-parse", "main", "topic")).toBe(ours);
+  it.each(["main", "topic", "gift"])(
+    "follows a checkout of a stranger's %s, and spares our branches",
+    async (head) => {
+      const remote = fork("stranger/app");
+      const ours = git(root, "rev-parse", "main", "topic");
+      const push = (name) => {
+        const other = scratch();
+        git(other, "clone", "-q", "-b", name === "first" ? "topic" : head, remote, ".");
+        commit(other, { [name]: "" });
+        git(other, "push", "-q", "origin", `HEAD:refs/heads/${head}`);
+      };
+      hub.openPullRequest({ from: "stranger/app", head });
+      for (const name of ["first", "second"]) {
+        push(name);
+        await github.checkout(await github.pullRequest(1));
+        expect(git(root, "ls-files")).toContain(name);
+        expect(await current()).toBe(url(1));
+      }
+      expect(git(root, "rev-parse", "main", "topic")).toBe(ours);
+    },
+  );
+
+  it.each([
+    ["stranger/app", false],
+    ["acme/app", true],
+  ])("lets a hook in the tree of %s run at checkout: %s", async (from, runs) => {
+    const remote = from === "acme/app" ? "origin" : fork(from);
+    git(root, "checkout", "-q", "--detach");
+    writeFiles(root, { "hooks/post-checkout": "#!/bin/sh\ntouch ran\n" });
+    chmodSync(join(root, "hooks/post-checkout"), 0o755);
+    commit(root, {});
+    git(root, "push", "-q", remote, "HEAD:refs/heads/gift");
+    git(root, "checkout", "-q", "main");
+    git(root, "config", "core.hooksPath", "hooks");
+    hub.openPullRequest({ from, head: "gift" });
+    await github.checkout(await github.pullRequest(1));
+    expect(existsSync(join(root, "ran"))).toBe(runs);
   });
 
   it.each([

@@ -93,7 +93,8 @@ export function stepToProblem(app: App, by: number): void {
   const { active, cursor } = app.editor;
   const problems = active.path === undefined ? [] : app.diagnostics.get(active.path);
   if (active.path === undefined || problems.length === 0) return app.say("This file has no problems");
-  const startOf = (index: number): number => toOffset(active.doc, problems.at(index % problems.length)!.range.start);
+  const startOf = (index: number): number =>
+    toOffset(active.doc, problems.at(index % problems.length)!.range.start);
   const countBefore = (offset: number): number => {
     let [low, high] = [0, problems.length];
     while (low < high) {

@@ -14,10 +14,17 @@ export const firstLine = (body: string): string => body.trim().split(/\r?\n/, 1)
 const extent = (lines: LineSpan | undefined): string[] =>
   !lines ? ["whole file"] : lines.start < lines.end ? [`lines ${lines.start}-${lines.end}`] : [];
 
-function card(edge: Style, entries: readonly { author: string; rows: readonly Line[] }[], tags: string[]): Line[] {
+function card(
+  edge: Style,
+  entries: readonly { author: string; rows: readonly Line[] }[],
+  tags: string[],
+): Line[] {
   const heading = tags.map((tag) => ` · ${tag}`).join("");
   return entries
-    .flatMap(({ author, rows }, index) => [[span(author, look.bold), span(index === 0 ? heading : "", edge)], ...rows])
+    .flatMap(({ author, rows }, index) => [
+      [span(author, look.bold), span(index === 0 ? heading : "", edge)],
+      ...rows,
+    ])
     .map((row) => [span("┃ ", edge), ...row]);
 }
 
@@ -26,13 +33,20 @@ const inside = (width: number): number => Math.min(width - 2, MAX_WIDTH);
 
 /** As written, since Markdown could hide part of what is about to be posted under the user's name. */
 export function commentCard({ author = "You", body, lines }: UnsentComment, width: number): Line[] {
-  return card(look.warning, [{ author, rows: wrapText(textOf(body), inside(width)) }], ["unsent", ...extent(lines)]);
+  return card(
+    look.warning,
+    [{ author, rows: wrapText(textOf(body), inside(width)) }],
+    ["unsent", ...extent(lines)],
+  );
 }
 
 /** A resolved thread takes one row. */
 export function threadCard({ comments, resolved, outdated, lines }: Thread, width: number): Line[] {
   if (!resolved) {
-    const entries = comments.map(({ author, body }) => ({ author, rows: blockRows({ markdown: textOf(body) }, inside(width)) }));
+    const entries = comments.map(({ author, body }) => ({
+      author,
+      rows: blockRows({ markdown: textOf(body) }, inside(width)),
+    }));
     return card(look.accent, entries, outdated ? ["outdated"] : extent(lines));
   }
   const { author = "", body = "" } = comments[0] ?? {};

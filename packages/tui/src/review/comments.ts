@@ -75,7 +75,9 @@ export function answer(app: App, session: ReviewSession, remark: Remark): Promis
     if (!body) return;
     app.say("Replying…");
     // Even a failure may have been posted, which the user should see before trying again.
-    await session.github.reply(review.pullRequest, remark.id, body).finally(() => app.background(refresh(app, session)));
+    await session.github
+      .reply(review.pullRequest, remark.id, body)
+      .finally(() => app.background(refresh(app, session)));
     app.say("Replied");
   });
 }

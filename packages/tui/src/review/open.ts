@@ -3,6 +3,7 @@ import { type GitHub, type PullRequest, Review } from "@shijimi/core/review";
 import type { App } from "../app/app.js";
 import { isAtWork } from "../diff/attention.js";
 import { showDiff } from "../diff/open.js";
+import { languageService } from "../lsp/feature.js";
 import { choose } from "../widgets/confirm.js";
 import { pick } from "../widgets/picker.js";
 import { livePullRequest } from "./feature.js";
@@ -31,7 +32,8 @@ async function bringHere(app: App, github: GitHub, pullRequest: PullRequest): Pr
   const { number, headBranch, fromFork, own } = pullRequest;
   // After a local rebase, the files here are the newer ones.
   const ours =
-    app.suggestions.facts.pullRequest?.number === number || (!fromFork && app.suggestions.facts.branch?.name === headBranch);
+    app.suggestions.facts.pullRequest?.number === number ||
+    (!fromFork && app.suggestions.facts.branch?.name === headBranch);
   const distrust = app.trusted && fromFork && !own;
   const detail = [
     ours ? "It has commits that this branch lacks." : `Its branch, ${headBranch}, is not checked out.`,
@@ -45,8 +47,11 @@ async function bringHere(app: App, github: GitHub, pullRequest: PullRequest): Pr
   if (answer !== "y") return answer === "s";
   if (app.editor.buffers.some(({ dirty, path }) => dirty && path !== undefined))
     throw new ShijimiError("unsaved", `Save or discard your unsaved edits before checking out #${number}`);
-  // First, so that no language server or hook of ours gets to run a stranger's code.
-  if (distrust) await app.commands.parse("untrust")?.command.run(app, { argument: "", count: 1 });
+  // First, so that no language server or agent gets to run a stranger's code.
+  if (distrust) {
+    await app.commands.parse("untrust")?.command.run(app, { argument: "", count: 1 });
+    await languageService.current(app)?.restart();
+  }
   await github.checkout(pullRequest).finally(() => app.emit("workspace-changed"));
   return true;
 }
@@ -79,7 +84,9 @@ export async function openReview(app: App, argument = ""): Promise<void> {
   const live = await livePullRequest(app);
   app.say("Asking GitHub…");
   // What is known shows at once, and is then brought up to date.
-  const pullRequest = number ? await live.github.pullRequest(Number(number)) : (live.known ?? (await find(app, live.github)));
+  const pullRequest = number
+    ? await live.github.pullRequest(Number(number))
+    : (live.known ?? (await find(app, live.github)));
   if (pullRequest) await showReview(app, pullRequest);
   live.refresh();
 }

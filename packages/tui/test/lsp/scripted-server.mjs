@@ -50,7 +50,8 @@ connection.onNotification("initialized", async () => {
       items: [{ section: "a.b" }, { section: "c" }],
     }),
   });
-  for (let file = 0; file < Number(process.env.FLOOD ?? 0); file++) update(`file:///flood/${file}.x`, "BAD\n".repeat(10));
+  for (let file = 0; file < Number(process.env.FLOOD ?? 0); file++)
+    update(`file:///flood/${file}.x`, "BAD\n".repeat(10));
   if (is("sloppy")) {
     const diagnostics = [null, { message: { value: "No range" }, severity: 9 }];
     for (const uri of ["untitled:1", "file:///sloppy"])
