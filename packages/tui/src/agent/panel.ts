@@ -153,7 +153,7 @@ export class AgentPanel implements View {
     const { input } = this.#prompt;
     const promptRows = this.typing ? Math.min(input.height(width - 2), PROMPT_ROWS) : input.text ? 1 : 0;
     const top = this.card.request ? 0 : suggestionList(this.#app).draw(surface, focused && !this.typing);
-    const how = !focused ? "Alt+I" : this.typing ? "Esc" : undefined;
+    const how = this.#app.layout.pane !== "side" ? "Alt+I" : this.typing ? "Esc" : undefined;
     const queued =
       session?.queued.slice(0, QUEUED_ROWS).map(({ title }) => [span(`○ queued: ${title}`, look.muted)]) ??
       [];
