@@ -22,6 +22,7 @@ if [[ -o interactive ]]; then
 
   function __shijimi_unusual {
     builtin emulate -L zsh
+    builtin local MATCH MBEGIN MEND match mbegin mend
     __shijimi_escape "$1"
     builtin print -rnu $__shijimi_fd -- $'\e]633;E;'"$__shijimi_text$__shijimi_c"
     if [[ -n $__shijimi_zdotdir && $1 =~ '^ *exec +([^ ]*/)?(zsh|"?\$SHELL"?)( +-l| +--login)? *$' ]]; then

@@ -158,3 +158,12 @@ it("refuses a socket folder that others can enter, and says why a daemon did not
   });
   await expect(client.create(CAT)).rejects.toThrow(/did not start: Error: no pty/);
 });
+
+it("finds a place for its socket when the runtime folder is missing or too deep, and on Windows", () => {
+  const deep = join(scratch({ [`${"d".repeat(100)}/x`]: "" }), "d".repeat(100));
+  expect(daemonSocket({ XDG_RUNTIME_DIR: "/no/such", TMPDIR: "/t" })).toBe(
+    `/t/shijimi-${process.getuid()}/terminals-1.sock`,
+  );
+  expect(daemonSocket({ XDG_RUNTIME_DIR: deep }).length).toBeLessThan(100);
+  expect(daemonSocket({}, "win32")).toMatch(/^\\\\\.\\pipe\\shijimi-\w+-terminals-1$/);
+});

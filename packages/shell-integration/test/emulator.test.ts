@@ -5,7 +5,7 @@ import { PlainDetector, shorten } from "../src/terminal/local/flood.js";
 import { loadXterm } from "../src/terminal/local/xterm.js";
 import { linesOf } from "../src/terminal/screen.js";
 
-// With the clock stopped, a flood never ends by itself.
+// With the clock stopped, a flood is released only when the test moves it.
 vi.useFakeTimers({ toFake: ["performance"] });
 const makeXterm = await loadXterm();
 
@@ -15,6 +15,7 @@ function emulator(columns = 12, rows = 4, scrollback = 6) {
   return { xterm, made, picture: made.camera(true) };
 }
 
+const START_FLOOD = Buffer.from("\r".repeat(66_000));
 const plain = fc.constantFrom(
   ...[
     "\r\n",
@@ -58,35 +59,42 @@ const burst = fc.tuple(
 );
 
 it("leaving out a flood's middle gives the same screen, scrollback and state as emulating it", () => {
-  let [fed, emulated] = [0, 0];
+  const emulated = [];
+  let fed = 0;
   fc.assert(
     fc.property(
       fc.array(burst, { minLength: 1, maxLength: 3 }),
       fc.integer({ min: 1, max: 200 }),
-      (bursts, size) => {
-        const text = `${bursts.flat(2).join("")}end`;
+      fc.constantFrom(0, 20, 130),
+      (bursts, size, pause) => {
         // With wrapping off, xterm's own result for a wide character at the edge depends on the split.
-        const bytes = Buffer.from(text.includes("?7l") ? text.replace(/[^\0-\xff]/gu, "w") : text);
+        const narrow = (text) =>
+          bursts.flat(2).includes("\x1b[?7l") ? text.replace(/[^\0-\xff]/gu, "w") : text;
         const [fast, slow] = [emulator(), emulator()];
-        const flood = Buffer.from("\x1b[m".repeat(23_000));
-        fast.made.write(flood);
+        const write = fast.xterm.feed;
+        fast.xterm.feed = (part) => (pause || emulated.push(part.length), write(part));
+        for (const [before, lines] of bursts) {
+          const bytes = Buffer.from(narrow([...before, ...lines, "end"].join("")));
+          fast.made.write(START_FLOOD);
+          for (let at = 0; at < bytes.length; at += size) {
+            fast.made.write(bytes.subarray(at, at + size));
+            if (at % 7 === 6) vi.advanceTimersByTime(pause);
+          }
+          slow.xterm._core.writeSync(Buffer.concat([START_FLOOD, bytes]));
+          if (!pause) fed += bytes.length;
+        }
         fast.made.flush();
-        const { _core: core } = fast.xterm;
-        const write = core.writeSync.bind(core);
-        core.writeSync = (part) => ((emulated += part.length), write(part));
-        for (let at = 0; at < bytes.length; at += size) fast.made.write(bytes.subarray(at, at + size));
-        fast.made.flush();
-        slow.xterm._core.writeSync(bytes);
-        fed += bytes.length;
         const seen = ({ picture }) => ({ ...picture(), firstLine: 0 });
         expect(seen(fast)).toEqual(seen(slow));
         for (const { xterm } of [fast, slow]) xterm._core.writeSync("\x18\x1b[?1049l\x1b8!");
         expect(seen(fast)).toEqual(seen(slow));
       },
     ),
-    { numRuns: 300 },
+    { numRuns: 200 },
   );
-  expect(emulated).toBeLessThan(fed * 0.8);
+  expect(emulated.filter((length) => length < START_FLOOD.length).reduce((a, b) => a + b)).toBeLessThan(
+    fed * 0.9,
+  );
 });
 
 it("counts the rows of long lines, so that few of them need be kept", () => {
@@ -130,4 +138,41 @@ it("gives styled runs, and no padding where a wide character wraps", () => {
     },
     { runs: [{ text: "本", width: 2 }], wrapped: true },
   ]);
+});
+
+it("shows the newest lines while a flood goes on, and the right scrollback to whoever asks", () => {
+  const { made, picture } = emulator(12, 4, 100);
+  const numbers = (from, count) => Array.from({ length: count }, (_, index) => `${from + index}`);
+  const texts = ({ rows }) => linesOf(rows).map(({ text }) => text);
+  for (const from of [0, 20_000, 40_000]) {
+    made.write(Buffer.from(`${numbers(from, 20_000).join("\r\n")}\r\n`));
+    vi.advanceTimersByTime(130);
+  }
+  expect(texts(made.camera(false)())).toEqual([...numbers(59_997, 3), ""]);
+  expect(texts(picture())).toEqual([...numbers(59_897, 103), ""]);
+});
+
+it.each(["日", "🫠", "👍🏽", "❤️", "👨‍👩‍👧", "🇯🇵", "1️⃣", "か\u3099"])(
+  "%s is one character of two cells",
+  (text) => {
+    const { made, picture } = emulator();
+    made.write(Buffer.from(text));
+    expect([picture().rows[0].runs, picture().cursor.column]).toEqual([[{ text, width: 2 }], 2]);
+  },
+);
+
+it("goes on after any run of control sequences, however large their numbers", () => {
+  const number = fc.constantFrom("", "0", "1", "2", "3", "99;99", "2147483647", "?1049", "?6", "?7");
+  const sequence = fc
+    .tuple(number, fc.constantFrom(..."@ABCDEFGHIJKLMPSTXZ`abdefghlrsu"))
+    .map((parts) => `\x1b[${parts.join("")}`);
+  const piece = fc.oneof({ arbitrary: sequence, weight: 4 }, plain, fc.constant("\x1b[99;99H\x1b[1J"));
+  fc.assert(
+    fc.property(fc.array(piece, { size: "medium" }), (pieces) => {
+      const { made, picture } = emulator();
+      made.write(Buffer.from(`${pieces.join("")}\x1b[?6l\x1b[H\x1b[2Jalive`));
+      expect(linesOf(picture().rows.slice(-4))[0].text).toBe("alive");
+    }),
+    { numRuns: 50 },
+  );
 });

@@ -36,8 +36,11 @@ describe("set-ups that broke other integrations", () => {
     }
     const command = needs.includes("fish>=4") ? "fish4" : kind;
     const programs = [command, ...needs.filter((need) => need === "starship")];
-    const tooOld = needs.includes("bash>=5.1") && bashVersion < 5.1;
-    it.skipIf(tooOld || lacks(...programs))(`${name} (${programs.join(", ")})`, async () => {
+    const bashFits = needs.includes("bash=3.2")
+      ? bashVersion === 3.2
+      : !needs.includes("bash>=5.1") || bashVersion >= 5.1;
+    if (!bashFits) continue;
+    it.skipIf(lacks(...programs))(`${name} (${programs.join(", ")})`, async () => {
       const terminal = await shell(command, files, env);
       for (const entry of entries) await type(terminal, entry);
       const records = await terminal.history();

@@ -9,7 +9,7 @@ import { type Benchmark, type Row, sideBySide, time } from "./measure.js";
 import { makeLog } from "./terminal-logs.js";
 
 const KITTY = process.env.BENCH_KITTY ?? "/usr/lib/kitty/shell-integration";
-const COMMANDS = 500;
+const COMMANDS = 300;
 
 async function* scanning(): AsyncIterable<Row> {
   const log = Buffer.from(makeLog("coloured", 40).toString().replaceAll("\n", "\r\n"));

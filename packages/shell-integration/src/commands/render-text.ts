@@ -77,12 +77,13 @@ export function renderText(output: string, size?: WindowSize): string {
     }
   }
 
+  // Colours are most of the sequences, and are quickest to drop all at once.
+  output = output.replace(/\x1b\[[\d;:]*m/g, "");
   let printed = 0;
   for (const match of output.matchAll(CONTROL)) {
     const [control, parameters = "", final] = match;
     if (!hidden && match.index > printed) print(output.slice(printed, match.index));
     printed = match.index + control.length;
-    if (final === "m") continue;
     if ((final === "h" || final === "l") && ALTERNATE_SCREEN.test(parameters)) hidden = final === "h";
     else if (hidden) continue;
     else if (control === "\r") x = 0;

@@ -99,6 +99,7 @@ export interface Terminal extends EventEmitter<TerminalEvents> {
   readonly info: TerminalInfo;
   /** Returns false if the input was refused, because the program has ended or the link is down. It is never queued. */
   send(input: TerminalInput | string): boolean;
+  /** Sets the size in cells, and tells the program. Scrollback is wrapped again. */
   resize(columns: number, rows: number): void;
   /**
    * Calls `listener` with the screen soon, and again after changes, at most once a frame. If it returns a

@@ -31,7 +31,9 @@ export async function showHistory(app: App, panel: TerminalPanel): Promise<void>
   if (!entry) return;
 
   const { command, cwd, output } = entry;
-  const about = [outcome(entry), cwd && `in ${displayPath(app.root, cwd) || "."}`].filter(Boolean).join(" ");
+  const about = [outcome(entry), cwd && cwd !== app.root && `in ${displayPath(app.root, cwd)}`]
+    .filter(Boolean)
+    .join(" ");
   const answer = await page(app, {
     title: records.length > 0 ? "Command" : "The screen (no command has been reported)",
     blocks: [
@@ -43,7 +45,7 @@ export async function showHistory(app: App, panel: TerminalPanel): Promise<void>
       },
       { lines: output.split("\n").map((line) => [span(line)]) },
     ],
-    answers: { y: "copy output", c: "copy command", a: "ask agent", e: "edit and run" },
+    answers: { y: "copy", c: "copy line", a: "agent", e: "edit and run" },
   });
   if (answer === "y" || answer === "c")
     copyText(app, answer === "y" ? output : (command ?? ""), "the history");

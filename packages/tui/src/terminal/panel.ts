@@ -53,7 +53,12 @@ export class TerminalPanel implements View {
     this.#share = app.layout.bottomShare;
     this.#menu = new CompletionMenu(app);
     this.#facts = new TerminalFacts(app);
-    client.on("change", () => this.#sync()).on("state", () => this.#sync());
+    client.on("change", () => this.#sync());
+    client.on("state", (state) => {
+      // The window may have been resized while the link was down.
+      if (state === "connected") this.#current?.rest();
+      this.#sync();
+    });
     client.on(
       "notification",
       (one) => this.#viewports.has(one.terminalId) && announce(app, one, this.#attended?.info.id),

@@ -1,5 +1,5 @@
 // Between a terminal's rows and events and the editor's own.
-import { isPlainText, type Piece, textWidth } from "@shijimi/core";
+import { type Piece, textWidth } from "@shijimi/core";
 import type { Row, TerminalInput } from "@shijimi/shell-integration/terminal";
 import type { Mouse } from "../screen/input.js";
 import type { Style } from "../screen/style.js";
@@ -9,10 +9,9 @@ export function piecesOf({ runs }: Row, offset = 0): Piece<Style>[] {
   return runs.flatMap(({ text, width, style }): Piece<Style>[] => {
     const source = { from: offset, to: (offset += text.length) };
     if (style?.hidden) return [{ text: " ".repeat(width), style, source }];
-    // The emulator's idea of an emoji's width rules, since the program placed its cursor by it.
-    const shown = isPlainText(text) || textWidth(text) <= width ? text : text.replaceAll("\ufe0f", "");
-    const padding = width - textWidth(shown);
-    return [{ text: shown, style, source }, ...(padding > 0 ? [{ text: " ".repeat(padding), style }] : [])];
+    // Should the two disagree on a width, the emulator's rules, since the program placed its cursor by it.
+    const padding = width - textWidth(text);
+    return [{ text, style, source }, ...(padding > 0 ? [{ text: " ".repeat(padding), style }] : [])];
   });
 }
 

@@ -84,8 +84,9 @@ export class Viewport {
     if (focused && visible && !this.browsing) surface.cursor(column, row + above, shape);
   }
 
-  /** Stops fetching screens, while another tab is shown. */
+  /** Stops fetching screens. The next drawing starts again, and sets the size again. */
   rest(): void {
+    this.#size = { ...this.#size, columns: 0 };
     this.#watch?.stop();
     this.#watch = undefined;
     this.#dragScroll.stop();

@@ -1,3 +1,6 @@
+import { execFileSync } from "node:child_process";
+import { cpSync, rmSync, symlinkSync } from "node:fs";
+import { join } from "node:path";
 import { expect, it, onTestFinished } from "vitest";
 import { scratch } from "../../../core/test/support/sandbox.js";
 import { newUser, SHJ } from "../support/editor.js";
@@ -112,4 +115,24 @@ it("doctor tells of the shell and the daemon", async () => {
     { status: "absent", detail: expect.stringContaining("without integration") },
     { status: "ok", detail: expect.stringContaining("not running") },
   ]);
+});
+
+it("an update ends no terminal: the old installation can go, and its daemon serves the new one", async () => {
+  const { environment, run, text } = commandLine();
+  const old = scratch();
+  cpSync(join(SHJ, "../.."), join(old, "dist"), { recursive: true });
+  symlinkSync(join(SHJ, "../../../../../node_modules"), join(old, "node_modules"));
+  const options = { env: environment, cwd: environment.HOME, encoding: "utf8" };
+  const first = execFileSync(
+    process.execPath,
+    [join(old, "dist/bundle/shj.cjs"), "term", "new"],
+    options,
+  ).trim();
+  await expect.poll(() => text("term", "read", first)).toBe("$");
+  rmSync(old, { recursive: true });
+  for (const id of [await text("term", "new"), first]) {
+    await run("term", "send", id, "shj daemon status", "--enter");
+    await expect.poll(() => text("term", "history", id)).toBe("    0  shj daemon status");
+    expect(await text("term", "read", id)).toContain("with 2 terminals");
+  }
 });

@@ -1,6 +1,6 @@
 // The daemon and its clients exchange lines of JSON. Within one version, members and methods are only added.
 import { createHash } from "node:crypto";
-import { lstatSync, mkdirSync } from "node:fs";
+import { lstatSync, mkdirSync, statSync } from "node:fs";
 import { connect, type Socket } from "node:net";
 import { homedir, tmpdir } from "node:os";
 import { dirname, join } from "node:path";
@@ -126,15 +126,28 @@ function parse(line: string): unknown {
   }
 }
 
+const digest = (text: string): string => createHash("sha256").update(text).digest("hex").slice(0, 16);
+
+/** After `su`, and in some containers, `XDG_RUNTIME_DIR` names a folder that is missing or someone else's. */
+function isOurs(folder: string): boolean {
+  try {
+    return statSync(folder).uid === process.getuid?.();
+  } catch {
+    return false;
+  }
+}
+
 /** Where this user's daemon listens: in `$XDG_RUNTIME_DIR`, else the temporary folder, or on a named pipe. */
 export function daemonSocket(env: Environment = process.env, platform: string = process.platform): string {
   const name = `terminals-${PROTOCOL_VERSION}`;
-  if (platform === "win32")
-    return `\\\\.\\pipe\\shijimi-${createHash("sha256").update(homedir()).digest("hex").slice(0, 16)}-${name}`;
-  const folder = env.XDG_RUNTIME_DIR
-    ? join(env.XDG_RUNTIME_DIR, "shijimi")
-    : join(env.TMPDIR || tmpdir(), `shijimi-${process.getuid?.()}`);
-  return join(folder, `${name}.sock`);
+  if (platform === "win32") return `\\\\.\\pipe\\shijimi-${digest(homedir())}-${name}`;
+  const { XDG_RUNTIME_DIR: runtime, TMPDIR } = env;
+  const own = `shijimi-${process.getuid?.()}`;
+  const path = join(
+    runtime && isOurs(runtime) ? join(runtime, "shijimi") : join(TMPDIR || tmpdir(), own),
+    `${name}.sock`,
+  );
+  return Buffer.byteLength(path) > MAX_SOCKET_PATH ? join("/tmp", own, `${digest(path)}-${name}.sock`) : path;
 }
 
 /** Makes the socket's folder, and refuses one that another user could enter: whoever connects can run anything. */
@@ -144,7 +157,7 @@ export function secureFolder(socket: string): void {
   if (Buffer.byteLength(socket) > MAX_SOCKET_PATH)
     throw new TerminalError(
       "socket-path-too-long",
-      `The socket path ${socket} is too long. Set XDG_RUNTIME_DIR to a shorter folder.`,
+      `The socket path ${socket} is too long. Use one of at most ${MAX_SOCKET_PATH} bytes.`,
     );
   mkdirSync(folder, { recursive: true, mode: 0o700 });
   const stats = lstatSync(folder);

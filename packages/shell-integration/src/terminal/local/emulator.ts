@@ -9,11 +9,15 @@ import type { Cell, Lines, Xterm } from "./xterm.js";
 const FLOOD_BYTES = 64 * 1024;
 const FLOOD_WINDOW_MS = 50;
 const FLOOD_PAUSE_MS = 25;
-/** A flood is held back this long, or up to this size, so that most of it can be left out. */
-const FLOOD_HOLD_MS = 200;
-const MAX_HELD_BYTES = 12 * 1024 * 1024;
+/** A flood is first held back this long, to gather more than the scrollback holds. Then it is glimpsed this often. */
+const FLOOD_HOLD_MS = 120;
+const GLIMPSE_MS = 50;
+const MAX_HELD_BYTES = 32 * 1024 * 1024;
 /** Prompts that can be jumped to. Each costs a little on every scrolled line. */
 const MAX_PROMPTS = 200;
+/** With no line end in this much, nothing can be left out, and holding more would only make one long stall. */
+const MAX_LINE_BYTES = 256 * 1024;
+const NOTHING: Buffer = Buffer.alloc(0);
 const MOUSE_BUTTONS = { left: 0, middle: 1, right: 2, none: 3, "wheel-up": 4, "wheel-down": 4 };
 const MOUSE_ACTIONS = { release: 0, press: 1, move: 32 };
 const WHEEL_ROWS = 3;
@@ -32,9 +36,12 @@ export class Emulator {
   readonly #hooks: EmulatorHooks;
   readonly #detector = new PlainDetector();
   #prompts: IMarker[] = [];
-  #held: Buffer[] = [];
+  /** One buffer that is used again and again, since holding the chunks themselves keeps the collector busy. */
+  #held = NOTHING;
   #heldBytes = 0;
   #heldAt = 0;
+  #unbroken = 0;
+  #glimpsed = false;
   #burst = 0;
   #burstAt = 0;
   #lastOutputAt = 0;
@@ -76,38 +83,54 @@ export class Emulator {
     this.#lastOutputAt = now;
     if (this.#detector.isPlain(bytes) && this.#burst > FLOOD_BYTES) {
       if (this.#heldBytes === 0) this.#heldAt = now;
-      this.#held.push(bytes);
-      this.#heldBytes += bytes.length;
+      this.#hold(bytes);
       this.#pause ??= setTimeout(() => this.#checkPause(), FLOOD_PAUSE_MS);
-      // Without line ends nothing can be left out, and holding it would only make one long stall.
-      const endless =
-        this.#held.length % 32 === 0 && !this.#held.slice(-32).some((held) => held.includes("\r\n"));
-      if (endless || this.#heldBytes > MAX_HELD_BYTES || now - this.#heldAt > FLOOD_HOLD_MS) this.flush();
+      this.#unbroken = bytes.includes("\r\n") ? 0 : this.#unbroken + bytes.length;
+      if (this.#unbroken > MAX_LINE_BYTES || this.#heldBytes > MAX_HELD_BYTES) this.flush();
+      else if (now - this.#heldAt > (this.#glimpsed ? GLIMPSE_MS : FLOOD_HOLD_MS)) this.#release(true);
     } else {
       this.flush();
-      this.#xterm._core.writeSync(bytes);
+      this.#xterm.feed(bytes);
       this.#hooks.changed();
     }
   }
 
   /** Emulates whatever is held back. */
   flush(): void {
-    clearTimeout(this.#pause);
-    this.#pause = undefined;
+    this.#release(false);
+  }
+
+  /**
+   * With `screenOnly`, and enough held to fill the scrollback, it emulates just a screenful. The rest stays held:
+   * emulated later, it replaces every row, so this glimpse leaves no trace.
+   */
+  #release(screenOnly: boolean): void {
     if (this.#heldBytes === 0) return;
-    const plain = Buffer.concat(this.#held, this.#heldBytes);
-    this.#held = [];
-    this.#heldBytes = 0;
+    const plain = this.#held.subarray(0, this.#heldBytes);
     const { _core: core, rows, cols, options, modes } = this.#xterm;
-    const lineStart = plain.indexOf("\r\n") + 2;
-    core.writeSync(plain.subarray(0, lineStart));
-    const rest = plain.subarray(lineStart);
+    const wrapAt = modes.wraparoundMode ? cols : undefined;
+    // Up to the first line end it may finish a sequence that began before. After a glimpse it starts with one.
+    const lineEnd = Math.max(0, plain.indexOf("\r\n"));
+    this.#xterm.feed(plain.subarray(0, lineEnd));
+    const rest = plain.subarray(lineEnd);
     const scrollsAway = core.buffer.scrollTop === 0 && core.buffer.scrollBottom === rows - 1;
-    const canShorten = lineStart > 1 && scrollsAway && core._inputHandler._parser.currentState === 0;
-    const keep = options.scrollback! + 2 * rows;
-    for (const part of canShorten ? shorten(rest, keep, modes.wraparoundMode ? cols : undefined) : [rest])
-      core.writeSync(part);
-    if (plain.length > FLOOD_BYTES) this.#burstAt = performance.now();
+    const outsideSequence = core._inputHandler._parser.currentState === 0;
+    const cut =
+      scrollsAway && outsideSequence ? shorten(rest, options.scrollback! + 2 * rows, wrapAt) : undefined;
+    if (cut) this.#xterm.feed(cut[0]);
+    const end = cut?.[1] ?? rest;
+    if (screenOnly && (cut || this.#glimpsed)) {
+      const style = core._inputHandler._curAttrData.clone();
+      const whole = end.subarray(0, end.lastIndexOf("\r\n") + 2);
+      for (const part of shorten(whole, 2 * rows, wrapAt) ?? [whole]) this.#xterm.feed(part);
+      core._inputHandler._curAttrData = style;
+      [this.#heldBytes, this.#glimpsed] = [end.copy(this.#held), true];
+    } else {
+      this.#xterm.feed(end);
+      [this.#heldBytes, this.#glimpsed] = [0, false];
+    }
+    this.#heldAt = performance.now();
+    if (plain.length > FLOOD_BYTES) this.#burstAt = this.#heldAt;
     this.#hooks.changed();
   }
 
@@ -161,6 +184,7 @@ export class Emulator {
   camera(scrollback: boolean): () => Screen {
     let last = { rows: [] as Row[], first: 0, live: 0, layout: -1 };
     return () => {
+      if (scrollback && this.#glimpsed) this.flush();
       const { _core: core, cols: columns, rows: height, buffer, modes } = this.#xterm;
       const { baseY, cursorX, cursorY, type } = buffer.active;
       const { lines } = core.buffer;
@@ -198,11 +222,26 @@ export class Emulator {
     };
   }
 
+  #hold(bytes: Buffer): void {
+    const needed = this.#heldBytes + bytes.length;
+    if (needed > this.#held.length) {
+      const larger = Buffer.allocUnsafeSlow(needed * 2);
+      this.#held.copy(larger, 0, 0, this.#heldBytes);
+      this.#held = larger;
+    }
+    this.#heldBytes += bytes.copy(this.#held, this.#heldBytes);
+  }
+
   #checkPause(): void {
     // Timers run before reads, so after a busy spell a pause is believed only once the pty has been read again.
     setImmediate(() => {
-      if (performance.now() - this.#lastOutputAt >= FLOOD_PAUSE_MS) this.flush();
-      else this.#pause?.refresh();
+      if (this.#heldBytes > 0 && performance.now() - this.#lastOutputAt < FLOOD_PAUSE_MS)
+        this.#pause?.refresh();
+      else {
+        this.#pause = undefined;
+        this.flush();
+        this.#held = NOTHING;
+      }
     });
   }
 

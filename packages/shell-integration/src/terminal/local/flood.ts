@@ -62,15 +62,19 @@ function lastingStyle(plain: Buffer): Buffer {
 }
 
 /**
- * Shorter output with the same result as `plain`, which must start at a line's start, outside any sequence
+ * Shorter output with the same result as `plain`: colours, then its end. Nothing if it is too short to cut. It must start at a line's start, outside any sequence
  * and with no scrolling region. `keep` is the number of rows that must follow whatever is left out.
  */
-export function shorten(plain: Buffer, keep: number, wrapAt: number | undefined): Buffer[] {
+export function shorten(
+  plain: Buffer,
+  keep: number,
+  wrapAt: number | undefined,
+): [style: Buffer, end: Buffer] | undefined {
   let end = plain.lastIndexOf(CRLF);
   for (let rows = 0; rows < keep && end > 0; rows++) {
     const previous = plain.lastIndexOf(CRLF, end - 1);
     if (wrapAt && end - previous > wrapAt * 2) rows += leastWraps(plain.subarray(previous + 2, end), wrapAt);
     end = previous;
   }
-  return end > 0 ? [lastingStyle(plain.subarray(0, end)), plain.subarray(end)] : [plain];
+  return end > 0 ? [lastingStyle(plain.subarray(0, end)), plain.subarray(end)] : undefined;
 }

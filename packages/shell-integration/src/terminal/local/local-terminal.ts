@@ -199,11 +199,14 @@ class LocalTerminal extends EventEmitter<TerminalEvents> implements Terminal {
   #look(): void {
     clearTimeout(this.#survey);
     this.#survey = undefined;
+    if (this.#info.exit) return;
     const cwd = (this.#reportsCwd ? undefined : this.#pty.cwd) ?? this.#info.cwd;
     let program = this.#pty.program ?? this.#info.program;
     // The system names a pipeline by its first process, which may have ended, and a loop by the shell.
     const line = program === this.#first && this.#isShell ? this.#tracker.running?.command : undefined;
     if (line) program = /([^\s|/]+)(?:\s[^|]*)?$/.exec(line.slice(-MAX_TITLE))?.[1] ?? program;
+    // The next program of a command line may start without a word, so look once more after each change.
+    if (program !== this.#info.program) this.#survey = setTimeout(() => this.#look(), SURVEY_MS * 3).unref();
     this.#update({ program, cwd, busy: !this.#isShell || program !== this.#first });
     if (this.#tracker.failing) this.#publishFailure();
   }

@@ -6,8 +6,11 @@ import { failedWith } from "../../errors.js";
 
 /** Input held for a program that is not reading. Beyond it, input is refused. */
 const MAX_PENDING_INPUT = 16 * 1024 * 1024;
-/** Far more than a pty buffers, so the last read ends even if a surviving child keeps writing. */
-const MAX_LAST_OUTPUT = 1024 * 1024;
+/** A pty gives 4 KiB a read. After a read this full, more are made at once, up to a batch. */
+const BUSY_READ_BYTES = 1024;
+const BATCH_BYTES = 64 * 1024;
+/** Far more than a pty buffers, so the last reading ends even if a surviving child keeps writing. */
+const MAX_LAST_BATCHES = 16;
 const MAX_RETRY_MS = 200;
 
 /** node-pty's Unix terminal. The version is pinned, and tests cover both members. */
@@ -15,6 +18,8 @@ interface UnixPty extends IPty {
   readonly fd: number;
   readonly _socket: Socket & { readonly _readableState: object };
 }
+
+let batch: Buffer | undefined;
 
 /** A node-pty process that loses no output at exit, and neither delays nor spins on input. */
 export class Pty {
@@ -24,6 +29,7 @@ export class Pty {
   #pending: Buffer = Buffer.alloc(0);
   #retry: NodeJS.Timeout | undefined;
 
+  /** The bytes given to `onData` are valid only during the call. */
   constructor(pty: IPty, onData: (bytes: Buffer) => void) {
     this.#pty = pty;
     pty.onData((data: string | Buffer) => onData(typeof data === "string" ? Buffer.from(data) : data));
@@ -33,6 +39,9 @@ export class Pty {
     this.#fd = fd;
     // Undoes node-pty's setEncoding, for which streams have no call: decoding and encoding again costs a third of the time.
     Object.assign(socket._readableState, { decoder: null, encoding: null });
+    socket.on("data", ({ length }: Buffer) => {
+      if (length >= BUSY_READ_BYTES && this.#open && socket.readableLength === 0) readBatch(fd, onData);
+    });
     // Node 20 takes a hang-up after a short read for the end, and node-pty closes 200 ms after the exit
     // whatever is unread. Both lead here, while the kernel still holds the rest.
     const destroy = socket.destroy.bind(socket);
@@ -40,7 +49,7 @@ export class Pty {
       if (this.#open) {
         this.#open = false;
         clearTimeout(this.#retry);
-        readRest(fd, onData);
+        for (let count = 0; count < MAX_LAST_BATCHES && readBatch(fd, onData);) count++;
       }
       return destroy(error);
     };
@@ -100,14 +109,19 @@ export class Pty {
   }
 }
 
-function readRest(fd: number, onData: (bytes: Buffer) => void): void {
-  const buffer = Buffer.alloc(MAX_LAST_OUTPUT);
+/** Reads what the pty has right now. Returns whether that filled the batch, so that there may be more. */
+function readBatch(fd: number, onData: (bytes: Buffer) => void): boolean {
+  batch ??= Buffer.allocUnsafeSlow(BATCH_BYTES);
   let length = 0;
+  const { stackTraceLimit } = Error;
+  Error.stackTraceLimit = 0; // Running dry is the usual end, and tracing it would cost more than the reads.
   try {
-    for (let read = 1; read > 0; length += read)
-      read = readSync(fd, buffer, length, buffer.length - length, null);
+    for (let read = 1; read > 0 && length < BATCH_BYTES; length += read)
+      read = readSync(fd, batch, length, BATCH_BYTES - length, null);
   } catch {
-    // EIO or EAGAIN: nothing is left.
+    // EAGAIN or EIO: nothing is left.
   }
-  if (length > 0) onData(buffer.subarray(0, length));
+  Error.stackTraceLimit = stackTraceLimit;
+  if (length > 0) onData(batch.subarray(0, length));
+  return length === BATCH_BYTES;
 }
