@@ -37,7 +37,7 @@ async function confined(cwd, setUp) {
     SHIJIMI,
     "a.txt",
   ];
-  const editor = new Screen("unshare", args, { cwd, environment: newUser() });
+  const editor = new Screen("unshare", args, { cwd, environment: newUser(), columns: 100 });
   onTestFinished(() => editor.kill());
   await editor.see(" NOR ");
   return editor;
