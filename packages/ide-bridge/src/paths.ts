@@ -1,7 +1,7 @@
 import { createHash } from "node:crypto";
-import { realpathSync } from "node:fs";
 import { homedir } from "node:os";
-import { basename, dirname, isAbsolute, join, relative, resolve, sep } from "node:path";
+import { join, resolve } from "node:path";
+import { realPath } from "@shijimi/core/paths";
 
 /** Environment variables, as in `process.env`. */
 export type Environment = Readonly<Record<string, string | undefined>>;
@@ -18,21 +18,6 @@ export function claudeFolder(environment: Environment = process.env): string {
 /** A file of this package's `shell` folder. */
 export function asset(name: string): URL {
   return new URL(name, new URL("../shell/", import.meta.url));
-}
-
-/** `path` with its symbolic links resolved, as far as it exists. */
-export function realPath(path: string): string {
-  try {
-    return realpathSync.native(path);
-  } catch {
-    return dirname(path) === path ? path : join(realPath(dirname(path)), basename(path));
-  }
-}
-
-/** Whether `path` is `folder` or lies below it. Both are absolute. */
-export function isWithin(folder: string, path: string): boolean {
-  const way = relative(folder, path);
-  return way !== ".." && !way.startsWith(`..${sep}`) && !isAbsolute(way);
 }
 
 /** The same hexadecimal digits for a workspace, however it was reached. */

@@ -1,6 +1,6 @@
-import { existsSync, lstatSync, readlinkSync, realpathSync } from "node:fs";
-import { basename, dirname, isAbsolute, join, relative, resolve, sep } from "node:path";
-import { errorCode } from "@shijimi/core";
+import { existsSync } from "node:fs";
+import { dirname, isAbsolute, join, relative, resolve } from "node:path";
+import { isWithin, realPath } from "@shijimi/core/paths";
 
 const home = (): string => process.getBuiltinModule("node:os").homedir();
 
@@ -18,19 +18,6 @@ export const statePath = (...names: string[]): string => xdg("XDG_STATE_HOME", "
 /** A path in the folder of what can be made again. */
 export const cachePath = (...names: string[]): string => xdg("XDG_CACHE_HOME", ".cache", names);
 
-/** An absolute path with its links followed, as far as it exists. */
-export function realPath(path: string): string {
-  const absolute = resolve(path);
-  try {
-    return realpathSync.native(absolute);
-  } catch (error) {
-    if (errorCode(error) !== "ENOENT") return absolute;
-  }
-  const dangling = lstatSync(absolute, { throwIfNoEntry: false })?.isSymbolicLink();
-  if (dangling) return realPath(resolve(realPath(dirname(absolute)), readlinkSync(absolute)));
-  return dirname(absolute) === absolute ? absolute : join(realPath(dirname(absolute)), basename(absolute));
-}
-
 /** The git root above a folder, else the folder. It starts no process, as the first frame waits for it. */
 export function workspaceRoot(folder = process.cwd()): string {
   const start = realPath(folder);
@@ -42,8 +29,7 @@ export function workspaceRoot(folder = process.cwd()): string {
 
 /** Relative inside `root`, absolute outside it. */
 export function displayPath(root: string, path: string): string {
-  const inside = relative(root, path);
-  return inside.split(sep)[0] === ".." || isAbsolute(inside) ? path : inside;
+  return isWithin(root, path) ? relative(root, path) : path;
 }
 
 /** Reads `path[:line[:column]]`, both 1-based, into an absolute path and a 0-based position. */

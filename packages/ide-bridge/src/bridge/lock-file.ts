@@ -1,6 +1,7 @@
 import { mkdirSync, renameSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { claudeFolder, type Environment, realPath } from "../paths.js";
+import { realPath } from "@shijimi/core/paths";
+import { claudeFolder, type Environment } from "../paths.js";
 
 interface Announcement {
   readonly port: number;

@@ -20,7 +20,8 @@ import {
 } from "node:fs";
 import { basename, dirname, join, resolve } from "node:path";
 import { ShijimiError } from "@shijimi/core";
-import { type Environment, realPath, workspaceHash } from "../paths.js";
+import { realPath } from "@shijimi/core/paths";
+import { type Environment, workspaceHash } from "../paths.js";
 
 /** An editor that has a control socket. */
 export interface RunningEditor {

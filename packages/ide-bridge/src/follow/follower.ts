@@ -1,9 +1,9 @@
 import { readFile, stat } from "node:fs/promises";
 import { join, relative } from "node:path";
 import type { EditorHost } from "@shijimi/core";
+import { isWithin, realPath } from "@shijimi/core/paths";
 import { EventEmitter } from "eventemitter3";
 import { asError } from "../events.js";
-import { isWithin, realPath } from "../paths.js";
 import { parseClaudeHook } from "./claude.js";
 import { parseCodexHook } from "./codex.js";
 import { type AgentEdit, fields, textOf } from "./edit.js";

@@ -4,7 +4,8 @@ import { dirname, join, relative, resolve } from "node:path";
 import { Readable } from "node:stream";
 import { isDeepStrictEqual } from "node:util";
 import { errorCode, errorMessage, ShijimiError } from "@shijimi/core";
-import { asset, claudeFolder, type Environment, homeFolder, isWithin } from "../paths.js";
+import { isWithin } from "@shijimi/core/paths";
+import { asset, claudeFolder, type Environment, homeFolder } from "../paths.js";
 import { fields, items } from "./edit.js";
 
 /** An agent that has hooks. */

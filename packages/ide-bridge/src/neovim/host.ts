@@ -14,8 +14,8 @@ import {
   ShijimiError,
   type Unsubscribe,
 } from "@shijimi/core";
+import { realPath } from "@shijimi/core/paths";
 import { EventEmitter } from "eventemitter3";
-import { realPath } from "../paths.js";
 import { Rpc } from "./rpc.js";
 
 /** Options of {@link NeovimHost}. */

@@ -1,8 +1,9 @@
 import { type ChangeSet, EditorSelection, type Text } from "@codemirror/state";
 import type { RevealTarget } from "@shijimi/core";
+import { realPath } from "@shijimi/core/paths";
 import { EventEmitter } from "eventemitter3";
 import type { App } from "../app/app.js";
-import { displayPath, realPath } from "../paths.js";
+import { displayPath } from "../paths.js";
 import { type Line, look, span } from "../screen/style.js";
 import { TextBuffer } from "./buffer.js";
 import { readText } from "./disk.js";

@@ -1,7 +1,8 @@
 import { plural, ShijimiError } from "@shijimi/core";
+import { realPath } from "@shijimi/core/paths";
 import type { App } from "../app/app.js";
 import type { Feature } from "../app/feature.js";
-import { parseLocation, realPath } from "../paths.js";
+import { parseLocation } from "../paths.js";
 import { choose } from "../widgets/confirm.js";
 import type { TextBuffer } from "./buffer.js";
 import { reload, save, watchFiles } from "./files.js";

@@ -1,7 +1,7 @@
 import { type EditorHost, ShijimiError } from "@shijimi/core";
+import { realPath } from "@shijimi/core/paths";
 import type { App } from "../app/app.js";
 import { proposeDiff } from "../diff/propose.js";
-import { realPath } from "../paths.js";
 import { reload, save } from "./files.js";
 import { toPosition } from "./text.js";
 

@@ -1,6 +1,6 @@
+import { realPath } from "@shijimi/core/paths";
 import type { App } from "../app/app.js";
 import type { Feature } from "../app/feature.js";
-import { realPath } from "../paths.js";
 import { projectSettingsPath, readSettings, userSettingsPath } from "./read.js";
 
 /** Reads the settings into the editor. Returns whether they had no problem. */
