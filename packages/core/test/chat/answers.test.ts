@@ -51,6 +51,11 @@ describe("evidence", () => {
     }
   });
 
+  it("lists files for the model to choose from when nothing matches", async () => {
+    const { paths, text } = await preview(repository({ "src/cart.js": CART }), "合計はどこ？");
+    expect([paths, text]).toEqual([[], expect.stringContaining('["src/cart.js"]')]);
+  });
+
   it("reads CRLF and a BOM as it reads a clean file", async () => {
     const [clean, saved] = [CART, `\ufeff${CART.replaceAll("\n", "\r\n")}`].map((text) =>
       repository({ "cart.js": text }),

@@ -20,7 +20,7 @@ import {
   NOTES_QUESTION,
   writeDrafts,
 } from "./init-flow.js";
-import { AGENT, defaultModel } from "./options.js";
+import { readyModel } from "./options.js";
 
 export interface InitOptions {
   for?: Assistant[];
@@ -58,10 +58,8 @@ export async function init(options: InitOptions): Promise<void> {
     : { assistants: given.assistants ?? UNASKED.assistants, kinds: given.kinds ?? UNASKED.kinds };
   const asksMore = guided && wanted.kinds.some((kind) => kind === "instructions");
   const notes = options.notes ?? (asksMore ? await askLine(NOTES_QUESTION) : undefined);
-  const usual = defaultModel(settings);
-  const offered =
-    asksMore && settings.chat.enabled && (usual !== AGENT || settings.agent.command !== undefined);
-  const name = options.model ?? (offered && (await askYesNo(modelQuestion(usual))) ? usual : undefined);
+  const usual = asksMore ? readyModel(settings) : undefined;
+  const name = options.model ?? (usual && (await askYesNo(modelQuestion(usual))) ? usual : undefined);
 
   const draft = (model?: ChatModel): Promise<Drafts> =>
     draftAssistantFiles({ root, ...wanted, notes, model });

@@ -14,7 +14,7 @@ import {
   writeDrafts,
 } from "./init-flow.js";
 import { modelFor } from "./model.js";
-import { AGENT, defaultModel } from "./options.js";
+import { readyModel } from "./options.js";
 import { pagerWidth } from "./plan-card.js";
 
 const TITLE = "Assistant files";
@@ -32,9 +32,8 @@ export async function initDialog(app: App): Promise<void> {
       ? undefined
       : await ask(app, { label: NOTES_QUESTION, multiline: true });
   if (notes === undefined) return;
-  const name = defaultModel(app.settings);
-  const offered = app.settings.chat.enabled && (name !== AGENT || app.settings.agent.command !== undefined);
-  const model = offered && (await agree(modelQuestion(name))) ? await modelFor(app, name) : undefined;
+  const name = readyModel(app.settings);
+  const model = name && (await agree(modelQuestion(name))) ? await modelFor(app, name) : undefined;
   if (left) return;
 
   app.say("Drafting…");

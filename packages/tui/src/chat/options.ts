@@ -14,6 +14,12 @@ export const modelNames = ({ chat }: Settings): string[] => [
 ];
 export const defaultModel = (settings: Settings): string => settings.chat.model ?? modelNames(settings)[0]!;
 
+/** The default model, if chat is on and it is set up. */
+export function readyModel(settings: Settings): string | undefined {
+  const name = defaultModel(settings);
+  return settings.chat.enabled && (name !== AGENT || settings.agent.command) ? name : undefined;
+}
+
 /** The API model of that name, or nothing for the agent. */
 export function namedModel(settings: Settings, name: string): ChatModel | undefined {
   if (!settings.chat.enabled)

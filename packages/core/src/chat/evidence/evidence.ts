@@ -26,6 +26,7 @@ const SHARE_OF_REST = 0.25;
 /** Ranked files that are only named, for the model to ask for. */
 const NAMED_FILES = 40;
 const MAX_FOLDERS = 60;
+const LISTED_FILES = 200;
 const SEARCH = { excerpted: 6, named: 30, hitsPerFile: 3, context: 8 };
 const CHANGES = "git:changes";
 
@@ -145,6 +146,14 @@ export class Evidence {
     if (named.length > 0) excerpts.note(`Other files that match, best first: ${JSON.stringify(named)}`);
     const top = new Set(paths.map((path) => /^[^/]*\/?/.exec(path)![0]));
     excerpts.note(`Top of the repository: ${JSON.stringify([...top].slice(0, MAX_FOLDERS))}`);
+    // A question in another language than the code's may match nothing, and then the model must choose.
+    if (ranked.length < EXCERPTED_FILES) {
+      const shallow = paths
+        .map((path) => ({ path, depth: path.split("/").length }))
+        .sort((a, b) => a.depth - b.depth);
+      const listed = shallow.slice(0, LISTED_FILES).map(({ path }) => path);
+      excerpts.note(`${listed.length} of its ${paths.length} files: ${JSON.stringify(listed)}`);
+    }
     return excerpts.render();
   }
 
