@@ -9,6 +9,12 @@ export const SECRET_MASK = "[secret]";
  */
 const UNWANTED = /-(?:filter-comments|basicauth|database-connection-string|privatekey)$/;
 
+/** The part of secretlint's rule contract that is used. The preset does not ship the types that it names. */
+interface Rule {
+  readonly meta: { readonly id: string };
+  create(context: object, options: object): { file?(source: { content: string; ext: string }): unknown };
+}
+
 /**
  * Runs secretlint's scanners directly. Its own runner keeps profiling marks for every call as
  * long as the process lives.
@@ -20,9 +26,9 @@ async function vendorSecrets(content: string): Promise<Span[]> {
     createTranslator: () => () => undefined,
     report: ({ range }: { range: Span }) => spans.push(range),
   };
-  for (const rule of rules) {
+  for (const rule of rules as Rule[]) {
     if (UNWANTED.test(rule.meta.id)) continue;
-    await rule.create(context as never, {}).file?.({ content, ext: "" } as never);
+    await rule.create(context, {}).file?.({ content, ext: "" });
   }
   return spans;
 }
