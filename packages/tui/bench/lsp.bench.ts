@@ -4,7 +4,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { scratch } from "../../core/test/support/sandbox.js";
 import { scripted, serverSettings, trust } from "../test/lsp/support.js";
 import { newUser, spawnEditor } from "../test/support/programs.js";
-import { median, type Row, time } from "./measure.js";
+import { median, type Row, sideBySide, time } from "./measure.js";
 
 const LINES = 10_000;
 
@@ -54,9 +54,18 @@ export default async function* (): AsyncIterable<Row> {
     ours: await one.load(LINES),
     unit: "ms",
   };
-  const steps: number[] = [];
-  for (let line = 1; line <= 20; line++) steps.push(await one.answer("]d", ` ${line}:5`));
-  yield { work: "Next problem, of 10,000", ours: median(steps), unit: "ms", target: { atMost: 16 } };
+  let line = 0;
+  const [next, value] = await sideBySide(
+    20,
+    ...["]d", "j"].map((keys) => () => one.answer(keys, ` ${++line}:5`)),
+  );
+  yield {
+    work: "Next problem, of 10,000",
+    ours: next!,
+    unit: "ms",
+    peer: { name: "moving down a line", value },
+    target: { atMost: 2 },
+  };
   const peer = { name: "the same with none", value: plain };
   yield {
     work: "Key to screen while 10,000 diagnostics are reported anew",

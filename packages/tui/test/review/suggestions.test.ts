@@ -5,6 +5,7 @@ import { describe, expect, it } from "vitest";
 import { commit, topicBranch } from "../../../core/test/support/pull-request.js";
 import { git, lacks, repository, writeFiles } from "../../../core/test/support/sandbox.js";
 import { TOOLS, trust, TYPESCRIPT_PROJECT } from "../lsp/support.js";
+import { shj } from "../support/editor.js";
 import { answerCard, FOCUS, openGitHub, runSuggestion, startWithAgent, thread } from "./support.js";
 
 const read = (cwd, name) => readFileSync(join(cwd, name), "utf8");
@@ -60,6 +61,8 @@ describe.skipIf(lacks("gh"))("with gh", () => {
     await runSuggestion(editor, "Switch to review mode?");
     await editor.see(/#1 Count in words[^]*- ?line 10[^]*\+ ?ten[^]* DIFF /);
     await editor.gone("Switch to review mode?");
+    const { stdout } = await shj(["suggest", "--json"], { cwd, environment: editor.environment });
+    expect(JSON.parse(stdout)).toMatchObject([{ id: "review-pr" }]);
     editor.press("q");
     await editor.see("Switch to review mode?");
 
