@@ -1,5 +1,6 @@
 import { existsSync } from "node:fs";
-import { basename, dirname, extname, join, sep } from "node:path";
+import { basename, dirname, extname, join } from "node:path";
+import { isWithin } from "@shijimi/core/paths";
 import which from "which";
 import type { Settings } from "../settings/schema.js";
 import type { DEFAULT_SERVERS } from "./settings.js";
@@ -103,12 +104,10 @@ export function findProgram({ programs, environment }: ServerKind): string[] | u
   return undefined;
 }
 
-export const isInside = (workspace: string, path: string): boolean => path.startsWith(join(workspace, sep));
-
 /** The outermost folder of the workspace, above `path`, that holds a marker. Else the workspace. */
 export function projectRoot({ roots }: ServerKind, workspace: string, path: string): string {
   let root = workspace;
-  for (let inner = path; inner !== workspace && isInside(workspace, inner); inner = dirname(inner))
+  for (let inner = path; inner !== workspace && isWithin(workspace, inner); inner = dirname(inner))
     if (roots.some((marker) => existsSync(join(dirname(inner), marker)))) root = dirname(inner);
   return root;
 }

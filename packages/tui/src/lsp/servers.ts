@@ -1,8 +1,9 @@
 import { basename } from "node:path";
 import type { ChangeSet, Text } from "@codemirror/state";
 import { type Diagnostic, type Position, ShijimiError } from "@shijimi/core";
+import { isWithin } from "@shijimi/core/paths";
 import { EventEmitter } from "eventemitter3";
-import { findProgram, handles, isInside, projectRoot, type ServerKind } from "./catalog.js";
+import { findProgram, handles, projectRoot, type ServerKind } from "./catalog.js";
 import { LanguageClient } from "./client.js";
 import type { Place } from "./convert.js";
 import { DiskChanges } from "./disk-changes.js";
@@ -123,14 +124,14 @@ export class LanguageServers extends EventEmitter<LanguageServersEvents> {
     const kind = this.#options.kinds.find((candidate) => handles(candidate, path));
     if (!kind) return "No language server is set up for this kind of file";
     if (file?.servers.length) return "The language server has stopped; :lsp-restart starts it again";
-    if (!isInside(this.#options.root, path)) return "Language servers start only for files in the workspace";
+    if (!isWithin(this.#options.root, path)) return "Language servers start only for files in the workspace";
     if (file && file.text.length > MAX_FILE_LENGTH) return "This file is too large for a language server";
     return `${kind.programs[0]?.[0]} is not on PATH. ${kind.install ? `Run \`${kind.install}\`` : "Install it"}, then :lsp-restart`;
   }
 
   #serversFor(path: string): Server[] {
     const { root: workspace, kinds } = this.#options;
-    if (!isInside(workspace, path)) return [this.#leads.get(path) ?? []].flat();
+    if (!isWithin(workspace, path)) return [this.#leads.get(path) ?? []].flat();
     return kinds.flatMap((kind) => {
       if (!handles(kind, path)) return [];
       const root = projectRoot(kind, workspace, path);

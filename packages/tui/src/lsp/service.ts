@@ -1,10 +1,11 @@
 import { basename } from "node:path";
 import { isDeepStrictEqual } from "node:util";
 import { plural } from "@shijimi/core";
+import { isWithin } from "@shijimi/core/paths";
 import type { App } from "../app/app.js";
 import type { TextBuffer } from "../editor/buffer.js";
 import { type Line, look, span } from "../screen/style.js";
-import { findProgram, handles, isInside, serverKinds, type ServerKind } from "./catalog.js";
+import { findProgram, handles, serverKinds, type ServerKind } from "./catalog.js";
 import type { LanguageServers } from "./servers.js";
 
 /** A check of a whole project reports file by file. The total is worked out once for this many milliseconds of that. */
@@ -83,7 +84,7 @@ export class LanguageService {
   async #update(anyway: boolean): Promise<void> {
     const app = this.#app;
     const paths = app.editor.buffers.flatMap(({ path }) =>
-      path !== undefined && isInside(app.root, path) ? path : [],
+      path !== undefined && isWithin(app.root, path) ? path : [],
     );
     const wanted = this.#servers
       ? []
