@@ -1,7 +1,7 @@
-import { realpath } from "node:fs/promises";
 import { dirname, isAbsolute, relative, resolve, sep } from "node:path";
 import type { Repository } from "../../git/repository.js";
 import type { EditorHost } from "../../host/host.js";
+import { isWithin, realPath } from "../../paths/real-path.js";
 import { isSecretPath } from "../../secrets/paths.js";
 import { type Exclusion, EXCLUSION_WORDS, exclusionByContent, exclusionByName } from "./exclusions.js";
 import { describeCommit, historyCommit } from "./history.js";
@@ -27,8 +27,7 @@ export interface PinRefusal {
 
 /** The path within `root`, with `/`, if it is there. */
 export function within(root: string, path: string): string | undefined {
-  const inner = relative(root, path);
-  return isAbsolute(inner) || inner.split(sep)[0] === ".." ? undefined : inner.split(sep).join("/");
+  return isWithin(root, path) ? relative(root, path).split(sep).join("/") : undefined;
 }
 
 const refuse = (path: string, reason: Exclusion, detail = ""): PinRefusal => ({
@@ -47,11 +46,11 @@ export async function locatePin(repository: Repository, pin: Pin): Promise<Pin |
   const { root } = repository;
   const given = resolve(root, pin.path);
   if (isSecretPath(within(root, given) ?? given)) return refuse(pin.path, "secret");
-  const real = await realpath(given).catch(() => given);
+  const real = realPath(given);
   const inner = within(root, real);
   if (inner !== undefined) return { ...pin, path: inner || "." };
   for (let folder = given; folder !== dirname(folder); folder = dirname(folder)) {
-    if ((await realpath(folder).catch(() => "")) === root) return refuse(pin.path, "symlink");
+    if (realPath(folder) === root) return refuse(pin.path, "symlink");
   }
   return { ...pin, path: real };
 }

@@ -3,6 +3,7 @@ import { currentBranch } from "../../git/facts.js";
 import type { Repository } from "../../git/repository.js";
 import { readStatus } from "../../git/status.js";
 import type { EditorHost } from "../../host/host.js";
+import { realPath } from "../../paths/real-path.js";
 import { plural } from "../../text/plural.js";
 import type { Document } from "../evidence/excerpts.js";
 import { historyCommit } from "../evidence/history.js";
@@ -63,7 +64,7 @@ export const HEADS = "refs/heads/";
 /** The files under the root that have unsaved edits. */
 export async function unsavedFiles(root: string, host: EditorHost | undefined): Promise<string[]> {
   const documents = (await host?.documents()) ?? [];
-  return documents.flatMap(({ path, dirty }) => (dirty && within(root, path)) || []);
+  return documents.flatMap(({ path, dirty }) => (dirty && within(root, realPath(path))) || []);
 }
 
 /** "a.ts, b.ts and 3 more files". */
