@@ -69,7 +69,11 @@ describe.each(["bash", "zsh", "fish", "fish4", "pwsh"])("%s", (command) => {
     const { cwd, id } = terminal.info;
     const line = `sh -c 'printf "a;b\\n日本語"; exit 7'`;
     const expected = { command: line, exitCode: 7, cwd, output: "a;b\n日本語" };
-    expect(await run(terminal, line)).toMatchObject({ ...expected, failed: true, verified: true });
+    expect(await run(terminal, line)).toMatchObject({
+      ...expected,
+      failed: true,
+      verified: command !== "bash" || bashVersion >= 5.1,
+    });
     expect(terminal.info.failure).toEqual({ ...expected, terminalId: id });
     expect(await run(terminal, "cd 'd ;%41#é'")).toMatchObject({ exitCode: 0, failed: false, cwd });
     expect(terminal.info).toMatchObject({ cwd: join(cwd, "d ;%41#é"), failure: undefined });
