@@ -65,7 +65,7 @@ it("leaving out a flood's middle gives the same screen, scrollback and state as 
     fc.property(
       fc.array(burst, { minLength: 1, maxLength: 3 }),
       fc.integer({ min: 1, max: 200 }),
-      fc.constantFrom(0, 20, 130),
+      fc.constantFrom(0, 20, 210),
       (bursts, size, pause) => {
         // With wrapping off, xterm's own result for a wide character at the edge depends on the split.
         const narrow = (text) =>
@@ -146,7 +146,7 @@ it("shows the newest lines while a flood goes on, and the right scrollback to wh
   const texts = ({ rows }) => linesOf(rows).map(({ text }) => text);
   for (const from of [0, 20_000, 40_000]) {
     made.write(Buffer.from(`${numbers(from, 20_000).join("\r\n")}\r\n`));
-    vi.advanceTimersByTime(130);
+    vi.advanceTimersByTime(210);
   }
   expect(texts(made.camera(false)())).toEqual([...numbers(59_997, 3), ""]);
   expect(texts(picture())).toEqual([...numbers(59_897, 103), ""]);

@@ -1,7 +1,7 @@
 import type { IMarker } from "@xterm/headless";
 import type { Row, Screen } from "../screen.js";
 import type { MouseInput, TerminalInput } from "../terminal.js";
-import { PlainDetector, shorten } from "./flood.js";
+import { CRLF, PlainDetector, shorten } from "./flood.js";
 import { readRow, sameRow } from "./rows.js";
 import type { Cell, Lines, Xterm } from "./xterm.js";
 
@@ -9,8 +9,10 @@ import type { Cell, Lines, Xterm } from "./xterm.js";
 const FLOOD_BYTES = 64 * 1024;
 const FLOOD_WINDOW_MS = 50;
 const FLOOD_PAUSE_MS = 25;
+/** After this long a silence, the scrollback is filled in. */
+const FLOOD_END_MS = 150;
 /** A flood is first held back this long, to gather more than the scrollback holds. Then it is glimpsed this often. */
-const FLOOD_HOLD_MS = 120;
+const FLOOD_HOLD_MS = 200;
 const GLIMPSE_MS = 50;
 const MAX_HELD_BYTES = 32 * 1024 * 1024;
 /** Prompts that can be jumped to. Each costs a little on every scrolled line. */
@@ -85,7 +87,7 @@ export class Emulator {
       if (this.#heldBytes === 0) this.#heldAt = now;
       this.#hold(bytes);
       this.#pause ??= setTimeout(() => this.#checkPause(), FLOOD_PAUSE_MS);
-      this.#unbroken = bytes.includes("\r\n") ? 0 : this.#unbroken + bytes.length;
+      this.#unbroken = bytes.includes(CRLF) ? 0 : this.#unbroken + bytes.length;
       if (this.#unbroken > MAX_LINE_BYTES || this.#heldBytes > MAX_HELD_BYTES) this.flush();
       else if (now - this.#heldAt > (this.#glimpsed ? GLIMPSE_MS : FLOOD_HOLD_MS)) this.#release(true);
     } else {
@@ -110,7 +112,7 @@ export class Emulator {
     const { _core: core, rows, cols, options, modes } = this.#xterm;
     const wrapAt = modes.wraparoundMode ? cols : undefined;
     // Up to the first line end it may finish a sequence that began before. After a glimpse it starts with one.
-    const lineEnd = Math.max(0, plain.indexOf("\r\n"));
+    const lineEnd = Math.max(0, plain.indexOf(CRLF));
     this.#xterm.feed(plain.subarray(0, lineEnd));
     const rest = plain.subarray(lineEnd);
     const scrollsAway = core.buffer.scrollTop === 0 && core.buffer.scrollBottom === rows - 1;
@@ -121,7 +123,7 @@ export class Emulator {
     const end = cut?.[1] ?? rest;
     if (screenOnly && (cut || this.#glimpsed)) {
       const style = core._inputHandler._curAttrData.clone();
-      const whole = end.subarray(0, end.lastIndexOf("\r\n") + 2);
+      const whole = end.subarray(0, end.lastIndexOf(CRLF) + 2);
       for (const part of shorten(whole, 2 * rows, wrapAt) ?? [whole]) this.#xterm.feed(part);
       core._inputHandler._curAttrData = style;
       [this.#heldBytes, this.#glimpsed] = [end.copy(this.#held), true];
@@ -235,13 +237,11 @@ export class Emulator {
   #checkPause(): void {
     // Timers run before reads, so after a busy spell a pause is believed only once the pty has been read again.
     setImmediate(() => {
-      if (this.#heldBytes > 0 && performance.now() - this.#lastOutputAt < FLOOD_PAUSE_MS)
-        this.#pause?.refresh();
-      else {
-        this.#pause = undefined;
-        this.flush();
-        this.#held = NOTHING;
-      }
+      const quiet = performance.now() - this.#lastOutputAt;
+      if (quiet >= FLOOD_END_MS) this.flush();
+      else if (quiet >= FLOOD_PAUSE_MS && this.#heldAt <= this.#lastOutputAt) this.#release(true);
+      if (this.#heldBytes > 0) this.#pause?.refresh();
+      else [this.#pause, this.#held] = [undefined, NOTHING];
     });
   }
 

@@ -1,9 +1,13 @@
 // Text that is sure to scroll out of the scrollback before anyone sees it need not be emulated. That is known
 // only of plain output: text, colours, erasing within the line, and no cursor movement but along the line.
 
+import { isAscii } from "node:buffer";
+
 const ESC = 0x1b;
-const CRLF = Buffer.from("\r\n");
-const RESETS = ["\x1b[0m", "\x1b[m", "\x1b[0;"];
+export const CRLF = Buffer.from("\r\n");
+const RESETS = ["\x1b[0m", "\x1b[m", "\x1b[0;"].map((reset) => Buffer.from(reset));
+/** The ASCII bytes of plain output, carriage return aside, that fill no cell of their own. */
+const NOT_PRINTED = [ESC, 0x09, 0x0a, 0x7f];
 const STYLE = /\x1b\[[\d;:]*m/g;
 
 /** Tells plain output from the rest, across chunk boundaries. */
@@ -41,6 +45,8 @@ export class PlainDetector {
 /** The fewest rows that a line adds by wrapping. It counts ASCII and common CJK only. */
 function leastWraps(line: Buffer, columns: number): number {
   if (line.includes(0x0d)) return 0;
+  if (isAscii(line) && !NOT_PRINTED.some((byte) => line.includes(byte)))
+    return Math.ceil(line.length / columns) - 1;
   let cells = 0;
   for (let at = 0; at < line.length; at++) {
     const byte = line[at]!;
@@ -53,8 +59,9 @@ function leastWraps(line: Buffer, columns: number): number {
 
 /** The colours that `plain` leaves in force, as sequences: each distinct one since the last reset, by last use. */
 function lastingStyle(plain: Buffer): Buffer {
+  let from = plain.indexOf(ESC);
+  if (from < 0) return Buffer.alloc(0);
   // Each search goes back only as far as the best so far.
-  let from = 0;
   for (const reset of RESETS) from += Math.max(0, plain.subarray(from).lastIndexOf(reset));
   const styles = new Set<string>();
   for (const style of plain.toString("latin1", from).match(STYLE)?.reverse() ?? []) styles.add(style);
