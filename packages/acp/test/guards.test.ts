@@ -60,6 +60,18 @@ describe("asking first", () => {
     expect([t.read("a.txt"), readFileSync(t.path("jp.txt"))]).toEqual(["newer\n", shiftJis]);
   });
 
+  it.each([EDIT, VIA_CLIENT])(
+    "names the real target of a link that leads out of the workspace: %j",
+    async (step) => {
+      const t = scripted([{ ...step, edit: "link", from: undefined }]);
+      const outside = join(scratch(), "not yet there");
+      symlinkSync(outside, t.path("link"));
+      t.answer("refuse");
+      await t.session.run("go");
+      expect([t.asked[0].call.diffs[0].path, readIfAny(outside)]).toEqual([outside, undefined]);
+    },
+  );
+
   it("serves a file outside the workspace only if allowed, and never in a read-only turn", async () => {
     const t = scripted([{ read: "link", viaClient: true }]);
     symlinkSync(join(scratch({ far: "FAR" }), "far"), t.path("link"));

@@ -3,13 +3,14 @@ import { basename, dirname, isAbsolute } from "node:path";
 import type { PermissionOption, ReadTextFileRequest, WriteTextFileRequest } from "@agentclientprotocol/sdk";
 import { ShijimiError } from "@shijimi/core";
 import { readContent } from "@shijimi/core/git";
+import { realPath } from "@shijimi/core/paths";
 import type { Access } from "../profiles/profile.js";
 import { table } from "../profiles/settings-file.js";
 import { pathsOf, type ToolCall, type Transcript } from "../transcript.js";
 import type { ToolCallPatch } from "../wire/schemas.js";
 import { writeAtomically } from "../write-atomically.js";
 import type { Requests } from "./requests.js";
-import { realPath, type Workspace } from "./workspace.js";
+import type { Workspace } from "./workspace.js";
 
 const onlyLooks = ({ kind, diffs }: ToolCall): boolean =>
   (kind === "read" || kind === "search") && diffs.length === 0;
@@ -25,26 +26,24 @@ async function readDisk(path: string): Promise<string | undefined> {
 
 /**
  * Claude gives only the text it replaces, however often that occurs, and shows a file that it overwrites as new.
- * The user should see what would really happen.
+ * The user should see what would really happen, and to which file, if a link is in the way.
  */
 async function withWholeFiles(call: ToolCall): Promise<ToolCall> {
   const everywhere = table(call.input).replace_all === true;
   const diffs = call.diffs.map(async (diff) => {
-    const whole = (await readDisk(await realPath(diff.path)).catch(() => undefined))?.replaceAll(
-      "\r\n",
-      "\n",
-    );
+    const path = realPath(diff.path);
+    const whole = (await readDisk(path).catch(() => undefined))?.replaceAll("\r\n", "\n");
     const [from, to] = [diff.oldText, diff.newText].map((text) => text.replaceAll("\r\n", "\n")) as [
       string,
       string,
     ];
-    if (!whole?.includes(from) || whole === from) return diff;
+    if (!whole?.includes(from) || whole === from) return { ...diff, path };
     const newText = !from
       ? to
       : everywhere
         ? whole.replaceAll(from, () => to)
         : whole.replace(from, () => to);
-    return { path: diff.path, oldText: whole, newText };
+    return { path, oldText: whole, newText };
   });
   return { ...call, diffs: await Promise.all(diffs) };
 }
@@ -85,8 +84,8 @@ export class Gate {
 
   /** Only a dirty buffer is served: a clean one may be behind the disk. */
   async read({ path, line, limit }: ReadTextFileRequest, signal: AbortSignal): Promise<string> {
-    const real = await this.#resolve(path);
-    if ((await this.workspace.inside(real)) === undefined && !this.#granted.read.has(real))
+    const real = this.#resolve(path);
+    if (this.workspace.inside(real) === undefined && !this.#granted.read.has(real))
       await this.#clear({ title: `Read ${path}`, kind: "read", locations: [{ path }] }, signal, () =>
         Promise.resolve(),
       );
@@ -104,10 +103,9 @@ export class Gate {
 
   /** A write that the user has not allowed yet is put to them first, whatever the agent's manners. */
   async write({ path, content }: WriteTextFileRequest, signal: AbortSignal): Promise<void> {
-    const real = await this.#resolve(path);
+    const real = this.#resolve(path);
     const oldText = await readDisk(real);
-    const free =
-      (this.#anyWrite || this.access === "own") && (await this.workspace.inside(real)) !== undefined;
+    const free = (this.#anyWrite || this.access === "own") && this.workspace.inside(real) !== undefined;
     const write = async (): Promise<void> => {
       if ((await readDisk(real)) !== oldText)
         throw new ShijimiError("stale", `${path} changed while the user was asked`);
@@ -116,20 +114,20 @@ export class Gate {
     };
     const allowed = free || this.#granted.write.has(real);
     if (allowed && (await this.workspace.unsaved([real])).length === 0) return write();
-    const title = `Write ${await this.workspace.name(real)}`;
+    const title = `Write ${this.workspace.name(real)}`;
     await this.#clear(
       {
         title,
         kind: "edit",
-        locations: [{ path }],
-        content: [{ type: "diff", path, oldText, newText: content }],
+        locations: [{ path: real }],
+        content: [{ type: "diff", path: real, oldText, newText: content }],
       },
       signal,
       write,
     );
   }
 
-  async #resolve(path: string): Promise<string> {
+  #resolve(path: string): string {
     if (!isAbsolute(path)) throw new ShijimiError("relative-path", `${path} is not an absolute path`);
     if (this.signal.aborted || this.access === "no-tools")
       throw new ShijimiError("refused", "No turn that may use files is running");
@@ -156,12 +154,12 @@ export class Gate {
   /** The user's yes or no, a reason to refuse without them, or `undefined` if the request was withdrawn. */
   async #decide(call: ToolCall, withdrawn: AbortSignal): Promise<boolean | string | undefined> {
     const signal = AbortSignal.any([withdrawn, this.signal]);
-    const paths = await Promise.all(pathsOf(call).map(realPath));
+    const paths = pathsOf(call).map(realPath);
     if (signal.aborted) return undefined;
     if (this.access === "no-tools") return "it has no tools here";
     if (this.access === "read-only") {
       if (!onlyLooks(call)) return "this turn is read-only";
-      const names = await Promise.all(paths.map((path) => this.workspace.inside(path)));
+      const names = paths.map((path) => this.workspace.inside(path));
       return (names.length > 0 && !names.includes(undefined)) || "a read-only turn reads only the workspace";
     }
     const answer =

@@ -2,8 +2,9 @@ import { readFile, stat } from "node:fs/promises";
 import { join } from "node:path";
 import { errorMessage, ShijimiError } from "@shijimi/core";
 import type { Checkpoint, CheckpointStore, Recording } from "@shijimi/core/git";
+import { realPath } from "@shijimi/core/paths";
 import type { Transcript } from "../transcript.js";
-import { realPath, type Workspace } from "./workspace.js";
+import type { Workspace } from "./workspace.js";
 
 /** A buffer that turns clean was saved, not reloaded, if its file was written this recently. */
 const JUST_SAVED_MS = 2000;
@@ -23,7 +24,7 @@ function absorbSaves({ host }: Workspace, recording: Recording): () => Promise<v
       if (dirty.includes(path)) continue;
       onDisk.delete(path);
       if (Date.now() - (await stat(path)).mtimeMs < JUST_SAVED_MS)
-        await recording.absorb(await realPath(path), replaced);
+        await recording.absorb(realPath(path), replaced);
     }
     for (const path of dirty)
       if (!onDisk.has(path)) onDisk.set(path, await readFile(path).catch(() => undefined));
@@ -111,7 +112,7 @@ export class History {
   }
 
   async #absolute(names: readonly string[]): Promise<string[]> {
-    const root = await realPath((await this.store()).root);
+    const root = realPath((await this.store()).root);
     return names.map((name) => join(root, name));
   }
 }

@@ -89,7 +89,7 @@ export class Prompt {
     ).values()) {
       const names = quoted ? [quoted] : [bare, bare.replace(/[.,;:!?)、。]{1,4}$/, "")];
       const path = names.map((name) => resolve(root, name)).find((each) => existsSync(each));
-      const name = path && (await this.workspace.inside(path));
+      const name = path && this.workspace.inside(path);
       if (path && name && !(await secrets()).isSecretPath(name)) files.set(mention, path);
     }
     const expands = this.link.agent.profile?.expandsMentions;
@@ -123,13 +123,13 @@ export class Prompt {
       if (dirty.some((document) => document.path === path)) continue;
       sent.delete(path);
       this.#add(
-        this.#inert(`${await this.workspace.name(path)} no longer has unsaved edits: the disk is current.`),
+        this.#inert(`${this.workspace.name(path)} no longer has unsaved edits: the disk is current.`),
       );
     }
     let room = MAX_UNSAVED_CHARACTERS;
     for (const { path } of dirty) {
       const { isSecretPath, maskSecrets } = await secrets();
-      const [name, unsaved] = [await this.workspace.inside(path), await host.read(path)];
+      const [name, unsaved] = [this.workspace.inside(path), await host.read(path)];
       if (name === undefined || unsaved === undefined || sent.get(path) === unsaved) continue;
       sent.set(path, unsaved);
       const label = this.#inert(
