@@ -1,7 +1,9 @@
 import { existsSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
+import { scriptedProgram } from "@shijimi/acp/testing";
+import { stringify } from "smol-toml";
 import { expect, it } from "vitest";
-import { lacks, repository, writeFiles } from "../../../core/test/support/sandbox.js";
+import { lacks, repository, scratch, writeFiles } from "../../../core/test/support/sandbox.js";
 import { newUser, startEditor } from "../support/editor.js";
 import { command, commandLine, startTerminal } from "./support.js";
 
@@ -186,6 +188,54 @@ it("the history view copies an entry, and runs an edited one only in a new termi
   expect(readFileSync(join(editor.cwd, "ran"), "utf8")).toBe("out\n");
   editor.press("; echo again$?", "Enter");
   await editor.see(/2 bash.*again1/s);
+});
+
+it("the history view sends an entry to the agent", async () => {
+  const turns = [{ when: "Explain this output[^]*sum=42", steps: [{ say: "It is a sum." }] }];
+  const agent = scriptedProgram({ turns }, join(scratch(), "script.json"));
+  const editor = await startTerminal({ environment: newUser({ settings: stringify({ agent }) }) });
+  editor.press("echo sum=$((40+2))", "Enter");
+  await editor.see("sum=42\n$");
+  command(editor, "term history");
+  await editor.see("Command history");
+  editor.press("Enter");
+  await editor.see("edit and run");
+  editor.press("a");
+  await editor.see("Ask the agent");
+  editor.press("Enter");
+  await editor.see("It is a sum.");
+});
+
+it("a dismissed failure comes back only after a success, even one typed ahead", async () => {
+  const editor = await startTerminal({ columns: 130 });
+  editor.press("false", "Enter");
+  await editor.see("Investigate the failure?");
+  editor.press("Alt+I", "x");
+  await editor.gone("Investigate the failure?");
+  editor.press("Alt+T", "echo again$?; false", "Enter");
+  await editor.see(/again1.*\n\$ /);
+  expect(editor.text).not.toContain("Investigate the failure?");
+  editor.press("true", "Enter", "false", "Enter");
+  await editor.see("Investigate the failure?");
+});
+
+it("shows a program started by shj, and keeps its tab after it has ended", async () => {
+  const editor = await startTerminal();
+  await commandLine(editor.environment, editor.cwd).run(
+    "term",
+    "new",
+    "--name",
+    "job",
+    "--",
+    "sh",
+    "-c",
+    "echo boom; exit 3",
+  );
+  await editor.see(/2 job +✗ failed/);
+  editor.click(editor.locate("job"));
+  await editor.see(/boom.*Exited with code 3/s);
+  editor.press("Enter");
+  await editor.gone("job");
 });
 
 it("asks before closing a terminal in which something runs", async () => {

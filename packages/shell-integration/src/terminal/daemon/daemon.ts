@@ -167,7 +167,13 @@ export class TerminalDaemon {
     const { id } = terminal.info;
     terminals.set(id, terminal);
     clearTimeout(this.#idle);
-    terminal.on("change", () => this.#changed());
+    let failed = false;
+    terminal.on("change", ({ failure }) => {
+      // A clearing is sent at once, or a failure right after it would pass for the one that was dismissed.
+      if (failed && !failure) for (const peer of this.#peers) peer.sync();
+      failed = failure !== undefined;
+      this.#changed();
+    });
     terminal.on("notice", (notice) => this.#notify(id, notice));
     terminal.on("command", (record) =>
       this.#peers.forEach((peer) => peer.post({ type: "command", id, record })),
