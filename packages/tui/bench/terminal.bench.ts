@@ -89,7 +89,7 @@ async function* inTheEditor(): AsyncIterable<Row> {
       const rate = (window: Window) => async () =>
         log.length / 1000 / (await window.run(`clear; cat ${kind}`));
       const [ours, value] = await sideBySide(
-        kind === "coloured" ? 3 : 1,
+        kind === "coloured" ? 5 : 1,
         rate(editor),
         ...(tmux ? [rate(tmux)] : []),
       );
@@ -102,6 +102,15 @@ async function* inTheEditor(): AsyncIterable<Row> {
         ...(kind === "coloured" && { target: { atLeast: 2 } }),
       };
     }
+
+    const bare = new Window("bash", ["--norc"], { cwd, env });
+    const [limit] = await sideBySide(3, async () => 40_000 / (await bare.run("cat coloured")));
+    await bare.close();
+    yield {
+      work: "The coloured output through a pty that is only read: the limit for both",
+      ours: limit!,
+      unit: "MB/s",
+    };
 
     const echo = async (window: Window): Promise<number> => {
       const times = [];

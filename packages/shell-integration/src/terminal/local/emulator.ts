@@ -13,7 +13,7 @@ const FLOOD_PAUSE_MS = 25;
 const FLOOD_END_MS = 150;
 /** A flood is first held back this long, to gather more than the scrollback holds. Then it is glimpsed this often. */
 const FLOOD_HOLD_MS = 200;
-const GLIMPSE_MS = 50;
+const GLIMPSE_MS = 100;
 const MAX_HELD_BYTES = 32 * 1024 * 1024;
 /** Prompts that can be jumped to. Each costs a little on every scrolled line. */
 const MAX_PROMPTS = 200;
