@@ -4,12 +4,17 @@ import { connect } from "node:net";
 import { dirname, join } from "node:path";
 import { activitySequence, notificationSequence } from "@shijimi/shell-integration";
 import { daemonSocket, linesOf, TerminalClient } from "@shijimi/shell-integration/terminal";
-import { afterEach, expect, it, onTestFinished } from "vitest";
+import { afterEach, expect, it, onTestFinished, vi } from "vitest";
 import { scratch } from "../../core/test/support/sandbox.js";
 import { stopDaemon } from "./support/daemon.js";
 import { exited, homeOptions, screenOf } from "./support/shell.js";
 
-afterEach(() => stopDaemon());
+afterEach(async () => {
+  const client = await TerminalClient.open({ heartbeatMs: 10_000 });
+  client.close();
+  await stopDaemon();
+  if (client.status) await vi.waitUntil(() => !alive(client.status.pid), { timeout: 30_000 });
+});
 
 const CAT = { command: "cat" };
 

@@ -39,6 +39,10 @@ export async function loadStarter(): Promise<(plan: Plan) => Terminal> {
     const { command, args, cwd, columns, rows } = given;
     const id = randomBytes(3).toString("hex");
     const env = { ...given.env, SHIJIMI_TERMINAL: id };
+    // Whatever can fail comes before the program starts, so that none is left without an owner.
+    checkSize(columns, rows);
+    if (typeof command !== "string") throw new TypeError(`command must be a string, not ${String(command)}`);
+    const xterm = makeXterm(columns, rows, given.scrollback);
     let pty: IPty;
     try {
       // "utf8" sets the pty's IUTF8 flag, so that Backspace takes a whole character. Output is then read as bytes.
@@ -48,7 +52,7 @@ export async function loadStarter(): Promise<(plan: Plan) => Terminal> {
         cause,
       });
     }
-    return new LocalTerminal(id, given, pty, makeXterm(columns, rows, given.scrollback));
+    return new LocalTerminal(id, given, pty, xterm);
   };
 }
 
