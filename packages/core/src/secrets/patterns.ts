@@ -6,12 +6,18 @@ export type Span = readonly [start: number, end: number];
 
 /** In each, the first group is the secret. */
 const SHAPES = [
-  /:\/\/[^\s:/@]{0,128}:(?![$<{%*])([^\s/]{1,256})@/dg,
+  /:\/\/[^\s:/@]{0,128}:(?![$<{*]|%(?![\dA-F]{2}))([^\s/]{1,256})@/dg,
   /authorization["']?[ \t]{0,8}[:=,][ \t]{0,8}["']?(?:bearer|basic|token|apikey) ([\w.~+/=-]{8,})/dgi,
   /\bbearer (?=[a-z._-]{0,64}\d)([\w.~+/=-]{16,})/dgi,
   /\b(?:set-)?cookie: (?=[\w.-]{1,64}=)([^\r\n"']{8,})/dgi,
   /\bcurl [^\n]{0,200}?(?:-u|--user) ["']?[^\s:]{1,64}:(?!\$)([^\s"']+)/dg,
   /--(?:password|token|api-key|secret) (?=[a-z_-]{0,64}\d)([^\s"'$<]{6,})/dgi,
+  // A name and its value apart: a call such as `define` or `getenv`, a container's `env` list, a Dockerfile.
+  /\(["'][A-Z\d_]{0,64}(?:PASSWORD|SECRET|SECRET_KEY|API_KEY|TOKEN)["'], {0,4}["'](?![$<{])([^\s"']{4,256})["'] ?\)/dg,
+  /name: ["']?[A-Z\d_]{0,64}(?:PASSWORD|SECRET|SECRET_KEY|API_KEY|TOKEN)["']?\r?\n[ \t+-]{1,64}value: ["']?(?![$<{])([^\s"']{4,})/dg,
+  /\bENV [A-Z\d_]{0,64}(?:PASSWORD|SECRET|SECRET_KEY|API_KEY|TOKEN) {1,8}["']?(?![$<{])([^\s"']{4,})/dg,
+  // Any other key, if it looks random: most names that end so are of a cache's or a table's key.
+  /[A-Z]_KEY["']? ?[=:] ?["']?(?:base64:)?(?=[a-zA-Z+/]{0,64}\d)([A-Za-z0-9+/]{24,}=*)(?![\w(.])/dg,
   /<(?:password|secret|token|apikey)>([^<$\n]{4,256})</dgi,
   /[?&](?:sig|signature|x-amz-signature|key)=([\w%+/=-]{20,})/dgi,
   /(?<![\w-])(eyJ[\w-]{8,4096}\.eyJ[\w-]{8,8192}\.[\w-]*)/dg,
@@ -22,11 +28,13 @@ const SHAPES = [
 ];
 
 const ASSIGNMENT =
-  /(pass(?:word|wd|phrase)|(?<=[a-z0-9][_.-])(?:pass|pwd)|secret(?:[_-]?key(?:_base)?)?|(?:api|access|private|signing|encryption|master|license|account|auth)[_-]?key|token|credentials?|_auth)(?:_?\d{1,2})?\\?["']?\]?([ \t]{0,16}(?::=|=>|=(?!=)|:(?!:))[ \t]{0,16})(?:\\?"([^"\n]{0,4096}?)\\?"|'([^'\n]{0,4096})'|([^\s"'`]+))/dgi;
+  /(pass(?:word|wd|phrase)|(?<=[a-z0-9][_.-])(?:pass|pwd)|secret(?:[_-]?key(?:_base)?)?|(?:api|access|private|signing|encryption|master|license|account|auth)[_-]?key|token|credentials?|_auth)(?:_?\d{1,2})?\\?["']?\]?((?:\??: ?&?(?:'static )?(?:Final|Optional|Secret)?\[?str(?:ing)?\]?(?:\?| \| None)?| string)?[ \t]{0,16}(?::=|=>|=(?!=)|:(?!:))[ \t]{0,16})(?:\\?"([^"\n]{0,4096}?)\\?"|'([^'\n]{0,4096})'|([^\s"'`]+))/dgi;
 /** Names that programs also give to harmless things, so the value must look random as well. */
 const WEAK_NAME = /^(?:token|credentials?|pass|pwd|_auth)$/i;
 const STAND_IN =
-  /^(?:\$[{(a-z_]|[<{[(*&!|>]|%[s(]|#\{|(?:true|false|null|nil|none|undefined|yes|no|str|string|bytes|any|required|optional|await|new)\W*$)/i;
+  /^(?:\$[{(a-z_]|<.*>|\{.*\}|\[.*\]|\(.*\)|[<{[(*]+\W*$|[{]{2}|<[%a-z-]+$|%[s(]|#\{|(?:true|false|null|nil|none|undefined|yes|no|str|string|bytes|any|required|optional|await|new)\W*$)/i;
+/** Unquoted, these start code or YAML syntax. In quotes or a variable, they start a password. */
+const SYNTAX = /^[<{[(*&!|>]/;
 const CODE = /^[\w.$@:?-]*[([<]|^[a-z_$@][\w$]*(?:(?:\??\.|->|::)[a-z_$][\w$]*)+\W*$|^[\w$]+[,;)}]+$/i;
 const REPEATS_NAME = /^[a-z _.-]*(?:password|secret|key|token)[a-z _.-]*\W*$/i;
 const looksRandom = (value: string): boolean =>
@@ -42,6 +50,7 @@ function* assignments(text: string): Generator<Span> {
     if (!variable) {
       if (WEAK_NAME.test(name) && !looksRandom(value)) continue;
       if (REPEATS_NAME.test(value)) continue;
+      if (group === 5 && SYNTAX.test(value)) continue;
       if (group === 5 && CODE.test(value) && !(sign === "=" && /^\w*\d\w*;$/.test(value))) continue;
     }
     yield match.indices![group]!;
