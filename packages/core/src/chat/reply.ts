@@ -27,21 +27,32 @@ export interface Citation {
 
 const FENCE = /^[ \t>]*(`{3,}|~{3,})([^`]*)$/;
 const REFERENCE = /^(.+?)(?::|#L)(\d+)(?:[-–]L?(\d+))?(?::\d+)?$/;
-const TOKEN = new RegExp(
-  [
-    /`?\[\[(?<cited>[^|\]]{0,200}(?:\][^|\]]{1,200}){0,4}?)(?:\|(?<quote>.{0,2000}?))?\]\](?!\])`?/u,
-    /(?<image>!?)\[(?<label>[^[\]]{0,300})\]\(<?(?<target>[^()<>]{0,1000})>?\)/u,
-    /https?:\/\/[^\s<>]+/u,
-    /`(?<code>[^`]{1,1000})`/u,
-    /(?<![\w./@-])(?<bare>[\w./@-]{1,400}(?::|#L)\d+(?:[-–]L?\d+)?(?::\d+)?)/u,
-    /(?<![\w/#-])(?<ticket>(?:[A-Za-z][\w]{0,20}-|#))(?<id>\d+)\b/u,
-  ]
-    .map(({ source }) => source)
-    .join("|"),
-  "gu",
-);
+const PLAIN_NAME = /^[\w./@-]+$/;
+/** A path and line anywhere in a text. */
+const PLACE = /\.[a-z]\w{0,15}(?::L?|#L)\d/i;
+const TOKEN = [
+  /`?\[\[(?<cited>[^|\]]{0,200}(?:\][^|\]]{1,200}){0,4}?)(?:\|(?<quote>.{0,2000}?))?\]\](?!\])`?/u,
+  /(?<image>!?)\[(?<label>[^[\]]{0,300})\]\(<?(?<target>[^()<>]{0,1000})>?\)/u,
+  /https?:\/\/[^\s<>]+/u,
+  /`(?<code>[^`]{1,1000})`/u,
+  /(?<![\w./@-])(?<bare>(?:NAMES|[\w./@-]{1,400})(?::|#L)\d+(?:[-–]L?\d+)?(?::\d+)?)/u,
+  /(?<![\w/#-])(?<ticket>(?:[A-Za-z][\w]{0,20}-|#))(?<id>\d+)\b/u,
+]
+  .map(({ source }) => source)
+  .join("|");
 const QUOTED = /"[^"\n]*"|“[^”\n]{0,1000}”/g;
 const FILE_NAME = /^\S*\.(?!(?:com|org|net|io|dev|local|internal|test)$)[a-z]\w*$/i;
+
+/** Nothing marks where a name with spaces or another script starts in prose, so those of `names` are spelled out. */
+function tokenPattern(names: Iterable<string>): RegExp {
+  const spelled = [...names]
+    .filter((name) => !PLAIN_NAME.test(name))
+    .map((name) => `${name.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&")}|`);
+  return new RegExp(
+    TOKEN.replace("NAMES|", () => spelled.join("")),
+    "gu",
+  );
+}
 
 const squeeze = (text: string): string => text.replace(/\s+/g, " ").trim();
 const escape = (text: string): string => text.replace(/[\\`*_[\]<>~|]/g, "\\$&");
@@ -61,6 +72,7 @@ export class Reply {
   readonly blocks: string[] = [];
   /** It says that it rests on no source. */
   sourceless = false;
+  readonly #token: RegExp;
   #checked = "";
   #line = "";
   #everything: string | undefined;
@@ -71,7 +83,9 @@ export class Reply {
     /** The user's words, which the model may repeat, such as the lines of a stack trace. */
     private readonly question: string,
     private readonly tickets: readonly TicketLink[] = [],
-  ) {}
+  ) {
+    this.#token = tokenPattern(documents.keys());
+  }
 
   /** The Markdown that may be shown so far. Words that could still become a citation are held back. */
   get text(): string {
@@ -116,7 +130,7 @@ export class Reply {
   /** Words set off as a quotation, or put in quotation marks beside a citation, must be someone's real words. */
   #checkLine(line: string): string {
     const checked = this.#check(line, true);
-    const prose = line.replace(TOKEN, (token) =>
+    const prose = line.replace(this.#token, (token) =>
       token.startsWith("`") && line.startsWith(">") ? token.slice(1, -1) : "\n",
     );
     const cites = this.citations.some(({ link }) => checked.includes(link));
@@ -146,7 +160,7 @@ export class Reply {
   }
 
   #check(line: string, record: boolean): string {
-    return line.replace(TOKEN, (whole: string, ...rest: unknown[]) => {
+    return line.replace(this.#token, (whole: string, ...rest: unknown[]) => {
       const { cited, quote, image, label, target, code, bare, ticket, id } = rest.at(-1) as Record<
         string,
         string | undefined
@@ -166,7 +180,9 @@ export class Reply {
       }
       // Brackets around anything else are code, such as a shell test or a TOML table.
       if (cited !== undefined)
-        return /:\d+(?:[-–]\d+)?$/.test(cited.trim()) || (quote !== undefined && !cited.includes(" "))
+        return /:\d+(?:[-–]\d+)?$/.test(cited.trim()) ||
+          PLACE.test(cited) ||
+          (quote !== undefined && !cited.includes(" "))
           ? cite(cited.trim(), quote ?? "")
           : whole;
       if (target !== undefined) {

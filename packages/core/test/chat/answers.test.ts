@@ -90,6 +90,16 @@ describe("evidence", () => {
     expect(system).not.toMatch(/plan|stage|merge/i);
   });
 
+  it("does not show a secret file with the diff of a file whose place its folder took", async () => {
+    const root = repository({ config: "OLD\n" });
+    git(root, "rm", "-q", "config");
+    writeFiles(root, { "config/.env": "LEAK\n" });
+    git(root, "add", ".");
+    const { text } = await preview(root, "What changed?");
+    expect(text).toContain("-OLD");
+    expect(text).not.toContain("LEAK");
+  });
+
   it("works before the first commit", async () => {
     const root = scratch({ "cart.js": CART });
     git(root, "init", "-q");
@@ -144,14 +154,18 @@ describe("pins", () => {
     expect([chat.pins, chat.exchanges]).toEqual([[], []]);
   });
 
-  it("reads a selection from the unsaved text", async () => {
-    const root = repository({ "a.js": filler(900) });
-    const text = `${filler(500)}UNSAVED\n${filler(400)}`;
-    const host = Object.assign(new MemoryHost({ root }), { read: () => text });
-    const chat = await Chat.open({ root, host });
-    await chat.pin({ path: "a.js", lines: { start: 501, end: 501 } });
-    expect(sentText((await chat.preview("Explain")).request)).toContain("501| UNSAVED");
-  });
+  it.each(["inside", "outside"])(
+    "reads a selection from the unsaved text, %s the repository",
+    async (where) => {
+      const root = repository({ "a.js": filler(900) });
+      const path = where === "inside" ? "a.js" : join(scratch({ "a.js": "" }), "a.js");
+      const text = `${filler(500)}UNSAVED\n${filler(400)}`;
+      const host = Object.assign(new MemoryHost({ root }), { read: () => text });
+      const chat = await Chat.open({ root, host });
+      await chat.pin({ path, lines: { start: 501, end: 501 } });
+      expect(sentText((await chat.preview("Explain")).request)).toContain("501| UNSAVED");
+    },
+  );
 
   it("gives a commit's message and twelve hunks", async () => {
     const root = repository();
@@ -172,6 +186,8 @@ describe("pins", () => {
     expect((await chat.pin({ path: join(outside, "big.log") })).message).toContain("over 512 KB");
     expect((await chat.pin({ path: join(outside, "a.bin") })).reason).toBe("binary");
     expect((await chat.pin({ path: outside })).reason).toBe("missing");
+    expect((await chat.pin({ path: "src" })).message).toContain("it is not a file");
+    expect((await chat.pin({ path: "typo.js" })).message).toContain("no such file");
     expect((await chat.pin({ commit: "--all" })).reason).toBe("no-such-commit");
     await chat.pin({ path: "later.js" });
     writeFiles(root, { ".gitignore": "later.js" });
@@ -210,6 +226,17 @@ describe("answers", () => {
     );
     expect([citations[0].path, notices]).toEqual(["app/[id]/page (1).js", []]);
     expect(text.endsWith(rest)).toBe(true);
+  });
+
+  it("checks a citation that is written loosely, and a name with spaces or another script in prose", async () => {
+    const loose = await ask([`${GOOD} [[ghost.js#L2]] [[ghost.js:2, 5]] [[see ghost.js:L2 there]]`]);
+    expect(loose.text).not.toContain("ghost");
+    const model = scriptedModel("合計はsrc/在庫 管理.js:1にあります");
+    const chat = await Chat.open({ root: repository({ "src/在庫 管理.js": CART }), model });
+    expect(await chat.ask("total")).toMatchObject({
+      text: expect.stringMatching(/^合計は\[src\/在庫 管理.js:1\]/),
+      notices: [],
+    });
   });
 
   it("marks a quotation in prose that no source holds", async () => {

@@ -83,9 +83,11 @@ async function hunks(sources: Sources, range: readonly string[], limit: number):
   const { repository, signal } = sources;
   const diff = ["diff", "--no-renames", "--no-color", "--no-relative", ...range];
   const { fields } = await repository.run([...diff, "-z", "--raw", "--no-abbrev"], { paths: [], signal });
-  const files = fields.flatMap((path, index) =>
+  const entries = fields.flatMap((path, index) =>
     index % 2 ? { path, raw: fields[index - 1]!.split(" ") } : [],
   );
+  // A file in conflict is listed twice.
+  const files = [...new Map(entries.map((entry) => [entry.path, entry])).values()];
   const excluded = await exclusionsByPath(
     repository,
     files.map(({ path }) => path),
@@ -102,8 +104,10 @@ async function hunks(sources: Sources, range: readonly string[], limit: number):
       const content = blob && (await repository.run(["cat-file", "blob", blob], small)).stdout;
       if (content && exclusionByContent(content)) continue;
       const { text } = await repository.run([...diff, "--unified=3"], { paths: [path], ...small });
+      // Where a file gave way to a folder, or the reverse, the folder's files follow, and they may be excluded.
+      const own = text.split("\ndiff --git ", 1)[0]!;
       // Masking comes before cutting, or the cut could leave the start of a secret unrecognised.
-      const pieces = (await maskSecrets(text)).split(/^(?=@@)/m).slice(1);
+      const pieces = (await maskSecrets(own)).split(/^(?=@@)/m).slice(1);
       found.push(...pieces.map((piece) => `=== ${path}\n${piece.slice(0, MAX_HUNK_LENGTH).trimEnd()}`));
       shown++;
     } catch {

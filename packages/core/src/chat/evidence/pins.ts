@@ -1,4 +1,5 @@
 import { dirname, isAbsolute, relative, resolve, sep } from "node:path";
+import { statIfAny } from "../../git/edits.js";
 import type { Repository } from "../../git/repository.js";
 import type { EditorHost } from "../../host/host.js";
 import { isWithin, realPath } from "../../paths/real-path.js";
@@ -64,19 +65,26 @@ export async function readPin(
   if ("commit" in pin)
     return { name: commitName(pin.commit), text: await describeCommit(sources, pin.commit) };
   const { path } = pin;
-  if (isAbsolute(path)) {
-    const bytes = exclusionByName(path) ?? readInto(Buffer.alloc(MAX_OUTSIDE_BYTES + 1), path);
-    if (typeof bytes === "string") return refuse(path, bytes, bytes === "too-large" ? " (over 512 KB)" : "");
-    const reason = exclusionByContent(bytes);
-    return reason ? refuse(path, reason) : { name: path, text: new TextDecoder().decode(bytes) };
+  const absolute = resolve(sources.repository.root, path);
+  const file = isAbsolute(path) ? readOutside(path) : await sources.read(path);
+  if ("reason" in file) {
+    const { reason } = file;
+    if (reason === "untracked" || reason === "missing") {
+      const stats = await statIfAny(absolute).catch(() => undefined);
+      if (!stats?.isFile()) return refuse(path, "missing", stats ? " (it is not a file)" : " (no such file)");
+    }
+    return refuse(path, reason, reason === "too-large" && isAbsolute(path) ? " (over 512 KB)" : "");
   }
-  const file = await sources.read(path);
-  if ("reason" in file) return refuse(path, file.reason);
   // The user pinned what they see, and a selection's line numbers are those of the unsaved text.
-  const unsaved = sources.committedOnly
-    ? undefined
-    : await host?.read(resolve(sources.repository.root, path));
+  const unsaved = sources.committedOnly && !isAbsolute(path) ? undefined : await host?.read(absolute);
   return { name: path, text: unsaved ?? file.text };
+}
+
+function readOutside(path: string): { text: string } | { reason: Exclusion } {
+  const bytes = exclusionByName(path) ?? readInto(Buffer.alloc(MAX_OUTSIDE_BYTES + 1), path);
+  if (typeof bytes === "string") return { reason: bytes };
+  const reason = exclusionByContent(bytes);
+  return reason ? { reason } : { text: new TextDecoder().decode(bytes) };
 }
 
 export const commitName = (commit: string): string => `git:${commit.slice(0, 10)}`;
