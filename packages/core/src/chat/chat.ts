@@ -185,7 +185,7 @@ export class Chat extends EventEmitter<ChatEvents> {
     return exchange;
   }
 
-  /** Stops the question, or stops the plan after its present step. */
+  /** Stops the question, or the plan: see {@link Plan.run}. */
   cancel(): void {
     this.#work?.stop.abort(new ShijimiError("cancelled", "Cancelled."));
   }

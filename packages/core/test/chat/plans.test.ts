@@ -1,4 +1,6 @@
-import { chmodSync, symlinkSync } from "node:fs";
+import { once } from "node:events";
+import { chmodSync, rmSync, symlinkSync } from "node:fs";
+import { createServer } from "node:net";
 import { join } from "node:path";
 import { describe, expect, it } from "vitest";
 import { MockGitHub } from "../support/github.js";
@@ -262,7 +264,10 @@ describe("running", () => {
 
   it("runs the repository's hooks, and gives their words when they refuse", async () => {
     const { root } = project();
-    writeFiles(root, { ".git/hooks/pre-commit": "#!/bin/sh\necho Lint says no >&2\nexit 1\n" });
+    writeFiles(root, {
+      ".git/hooks/pre-commit":
+        "#!/bin/sh\ngit diff --cached --quiet -- '*.txt' || { echo Lint says no >&2; exit 1; }\n",
+    });
     chmodSync(join(root, ".git/hooks/pre-commit"), 0o755);
     const { plan } = await run(root, [edit, { type: "commit", message: "x", paths: ["a.txt"] }]);
     expect(plan.steps[1]).toMatchObject({
@@ -270,6 +275,38 @@ describe("running", () => {
       output: expect.stringContaining("Lint says no"),
     });
   });
+
+  it("commits a secret's removal from git, and no staged secret, whatever is on disk", async () => {
+    const root = repository({ ".env": "x", "old.pem": "x" });
+    git(root, "rm", "-q", "--cached", ".env");
+    rmSync(join(root, "old.pem"));
+    await run(root, [
+      { type: "stage", paths: ["old.pem"] },
+      { type: "commit", message: "Untrack" },
+    ]);
+    expect(git(root, "ls-tree", "HEAD")).toBe("");
+    git(root, "add", ".env");
+    rmSync(join(root, ".env"));
+    expect((await propose(root, [{ type: "commit", message: "x" }])).refusal).toContain("like a secret");
+  });
+
+  it.for(["fetch", "pull", "push"])(
+    "cancels a %s whose remote never answers",
+    async (type, { onTestFinished }) => {
+      const server = createServer();
+      await once(server.listen(0, "127.0.0.1"), "listening");
+      onTestFinished(() => void server.close());
+      const { root } = project();
+      git(root, "remote", "set-url", "origin", `git://127.0.0.1:${server.address().port}/x`);
+      const { chat, plan } = await propose(root, [{ type }, { type: "tag", name: "v" }]);
+      const running = plan.run();
+      const [socket] = await once(server, "connection");
+      onTestFinished(() => void socket.destroy());
+      await chat.close();
+      await running;
+      expect(plan.steps).toMatchObject([{ status: "failed", output: "Cancelled." }, { status: "skipped" }]);
+    },
+  );
 
   it.each([
     ["ask", { type: "tag", name: "v" }, "proposed"],

@@ -36,8 +36,11 @@ export interface CheckedStep {
   readonly text: string;
   readonly diffs?: readonly StepDiff[];
   readonly pictures?: readonly RefPicture[];
-  /** Does it, and may tell of a result. File steps have none: they are written together. */
-  readonly run?: () => Promise<string | void>;
+  /**
+   * Does it, and may tell of a result. File steps have none: they are written together. Only a step that
+   * waits on the network heeds `signal`.
+   */
+  readonly run?: (signal: AbortSignal) => Promise<string | void>;
 }
 
 /** Each checks one type of action, plays it on the forecast, and says how to do it. */
@@ -80,6 +83,8 @@ export class Forecast {
   staged = new Set<string>();
   /** The staged files that HEAD lacks. */
   added = new Set<string>();
+  /** The staged files that the index lacks. */
+  removed = new Set<string>();
   /** Tracked files that differ from the index. */
   modified = new Set<string>();
   untracked = new Set<string>();
@@ -96,17 +101,20 @@ export class Forecast {
   static async of(context: PlanContext): Promise<Forecast> {
     const { repository, host } = context;
     const forecast = new Forecast(context);
-    const [status, refs, branch, added] = await Promise.all([
+    const staged = ["diff", "--cached", "--name-only", "--no-renames", "-z"];
+    const [status, refs, branch, added, removed] = await Promise.all([
       readStatus(repository, [], {}),
       readRefs(repository),
       currentBranch(repository, {}),
-      repository.run(["diff", "--cached", "--name-only", "--no-renames", "--diff-filter=A", "-z"]),
+      repository.run([...staged, "--diff-filter=A"]),
+      repository.run([...staged, "--diff-filter=D"]),
     ]);
     forecast.branch = branch;
     for (const [ref, commit] of refs) forecast.refs.set(ref, { commit, planned: [] });
     forecast.head = { commit: status.head, planned: [] };
     forecast.staged = new Set(status.staged);
     forecast.added = new Set(added.fields);
+    forecast.removed = new Set(removed.fields);
     forecast.modified = new Set([...status.modified, ...status.deleted]);
     forecast.untracked = new Set(status.untracked.filter((path) => !path.endsWith("/")));
     forecast.unmerged = new Set(status.unmerged);

@@ -20,9 +20,16 @@ function forget(forecast: Forecast, paths: readonly string[]): void {
 }
 
 /** Taking a secret out of git is fine; putting one in is not. */
-async function refuseSecrets({ context }: Forecast, paths: readonly string[]): Promise<void> {
-  for (const path of paths.filter(isSecretPath)) {
-    if (await statIfAny(join(context.repository.root, path))) refuse(`${path} looks like a secret.`);
+function refuseSecrets({ removed }: Forecast, paths: readonly string[]): void {
+  const secret = paths.find((path) => isSecretPath(path) && !removed.has(path));
+  if (secret !== undefined) refuse(`${secret} looks like a secret.`);
+}
+
+/** Notes which of `paths` staging will take out of the index. */
+async function noteRemovals({ context, removed }: Forecast, paths: readonly string[]): Promise<void> {
+  for (const path of paths) {
+    if (await statIfAny(join(context.repository.root, path))) removed.delete(path);
+    else removed.add(path);
   }
 }
 
@@ -74,7 +81,8 @@ export const LOCAL_CHECKS: Checks<"ignore" | "stage" | "unstage" | "commit" | "s
       [forecast.modified, forecast.untracked, forecast.unmerged],
       "has no change to stage",
     );
-    await refuseSecrets(forecast, paths);
+    await noteRemovals(forecast, paths);
+    refuseSecrets(forecast, paths);
     forecast.requireSaved(paths);
     for (const path of paths) if (forecast.untracked.has(path)) forecast.added.add(path);
     forget(forecast, paths);
@@ -96,7 +104,8 @@ export const LOCAL_CHECKS: Checks<"ignore" | "stage" | "unstage" | "commit" | "s
     if (paths.length === 0) refuse("nothing is staged, so there is nothing to commit.");
     if (only && forecast.operation)
       refuse(`during a ${forecast.operation}, only all that is staged can be committed.`);
-    await refuseSecrets(forecast, paths);
+    if (only) await noteRemovals(forecast, paths);
+    refuseSecrets(forecast, paths);
     if (only) {
       forecast.requireSaved(paths);
       forget(forecast, paths);
@@ -110,7 +119,9 @@ export const LOCAL_CHECKS: Checks<"ignore" | "stage" | "unstage" | "commit" | "s
         if (only) await stage(forecast, paths);
         await forecast.git(["commit", "-q", "--cleanup=whitespace", "--file=-"], {
           input: message,
-          ...(only && { paths }),
+          // Hooks inherit the environment, and in literal mode their own `*.js` would match nothing.
+          environment: { GIT_LITERAL_PATHSPECS: "0" },
+          ...(only && { paths: paths.map((path) => `:(literal)${path}`) }),
         });
         return (await forecast.context.repository.run(["rev-parse", "--short", "HEAD"])).text;
       },

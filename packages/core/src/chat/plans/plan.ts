@@ -51,7 +51,7 @@ export interface Plan {
   readonly undoNotes: readonly string[] | undefined;
   /**
    * Checks the plan again, runs it up to the first failure, and has the model sum up. The outcome is `state`.
-   * Aborting lets the present step finish and skips the rest.
+   * Aborting stops a step that reaches a remote, lets any other finish, and skips the rest.
    * @throws ShijimiError `needs-confirmation`, `busy` or `wrong-state`; or, having written nothing, a failure to take the checkpoint.
    */
   run(options?: RunPlanOptions): Promise<void>;
@@ -248,7 +248,7 @@ export class RunnablePlan implements Plan {
       }
       mark("running");
       try {
-        mark("done", (await run()) ?? "");
+        mark("done", (await run(signal)) ?? "");
       } catch (error) {
         mark("failed", errorMessage(error));
         stopped = true;

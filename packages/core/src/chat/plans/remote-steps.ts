@@ -63,12 +63,14 @@ async function leak({ context }: Forecast, revision: string, remote: Remote): Pr
     : undefined;
 }
 
+type Push = (signal: AbortSignal) => Promise<void>;
+
 /** Passes a branch through the push guards, and gives its picture and the way to push it. */
 async function checkPush(
   forecast: Forecast,
   name: string | undefined,
   remoteName?: string,
-): Promise<{ picture: RefPicture; remote: Remote; run: () => Promise<void> }> {
+): Promise<{ picture: RefPicture; remote: Remote; run: Push }> {
   const [branch, tip] = localBranch(forecast, name);
   const remote = await remoteFor(forecast, remoteName, branch);
   const fault = tip.commit && (await leak(forecast, tip.commit, remote));
@@ -87,13 +89,14 @@ async function checkPush(
   return {
     picture,
     remote,
-    async run() {
+    async run(signal) {
       // A merge or cherry-pick earlier in the plan may have brought in more.
       const fault = await leak(forecast, HEADS + branch, remote);
       if (fault) throw new ShijimiError("push-guard", `Not pushed: ${fault}`);
       const follow = (await setting(forecast, `branch.${branch}.merge`)) ? [] : ["--set-upstream"];
       await forecast.git(["push", "--no-follow-tags", ...follow], {
         revisions: [remote.name, `${HEADS}${branch}:${HEADS}${branch}`],
+        signal,
       });
     },
   };
@@ -120,12 +123,13 @@ async function submit(
   { context: { repository } }: Forecast,
   remote: Remote,
   { branch, base, title, body = "", draft }: Proposal,
+  signal: AbortSignal,
 ): Promise<string> {
   const cwd = repository.root;
   const owner = remote.repository?.split("/")[0];
   const listed = await gh(
     ["pr", "list", `--head=${branch}`, "--json=id,url,baseRefName,headRepositoryOwner"],
-    { cwd },
+    { cwd, signal },
   );
   const all = JSON.parse(listed) as {
     id: string;
@@ -143,6 +147,7 @@ async function submit(
     await request({ cwd, host: new URL(open.url).host }, retarget, {
       input: { pullRequestId: open.id, baseRefName: base },
     });
+    return `${open.url} (open already; its base was ${open.baseRefName}, and is now ${base})`;
   }
   if (open) return `${open.url} (open already)`;
   const head = owner && (await readRemotes(repository)).length > 1 ? `${owner}:${branch}` : branch;
@@ -153,7 +158,7 @@ async function submit(
     "--body-file=-",
     ...(draft ? ["--draft"] : []),
   ];
-  return (await gh(["pr", "create", ...flags], { cwd, input: body })).trim();
+  return (await gh(["pr", "create", ...flags], { cwd, input: body, signal })).trim();
 }
 
 const PULL_FLAGS = {
@@ -167,8 +172,11 @@ export const REMOTE_CHECKS: Checks<"fetch" | "pull" | "push" | "open-pr" | "subm
     await remoteFor(forecast, name);
     return {
       text: `Fetch from ${name ?? "all remotes"}`,
-      run: () =>
-        forecast.git(["fetch", "--no-prune", ...(name ? [] : ["--all"])], { revisions: name ? [name] : [] }),
+      run: (signal) =>
+        forecast.git(["fetch", "--no-prune", ...(name ? [] : ["--all"])], {
+          revisions: name ? [name] : [],
+          signal,
+        }),
     };
   },
 
@@ -180,7 +188,8 @@ export const REMOTE_CHECKS: Checks<"fetch" | "pull" | "push" | "open-pr" | "subm
     forecast.advance(`Pull ${branch}`);
     return {
       text: `Pull ${branch} (${mode})`,
-      run: () => forecast.git(["pull", "--no-prune", ...PULL_FLAGS[mode]], { config: PLAIN_HISTORY }),
+      run: (signal) =>
+        forecast.git(["pull", "--no-prune", ...PULL_FLAGS[mode]], { config: PLAIN_HISTORY, signal }),
     };
   },
 
@@ -198,13 +207,13 @@ export const REMOTE_CHECKS: Checks<"fetch" | "pull" | "push" | "open-pr" | "subm
     return {
       text: `Open a ${action.draft ? "draft " : ""}pull request from ${branch} into ${action.base}:\n${wording(action)}`,
       pictures: [picture],
-      run: () => submit(forecast, remote, { ...action, branch }),
+      run: (signal) => submit(forecast, remote, { ...action, branch }, signal),
     };
   },
 
   async "submit-stack"({ base, levels }, forecast) {
     const pictures: RefPicture[] = [];
-    const work: { push: () => Promise<void>; remote: Remote; proposal: Proposal }[] = [];
+    const work: { push: Push; remote: Remote; proposal: Proposal }[] = [];
     let below = { name: base, tip: baseTip(forecast, base) };
     for (const level of levels) {
       const [branch, tip] = localBranch(forecast, level.branch);
@@ -224,10 +233,10 @@ export const REMOTE_CHECKS: Checks<"fetch" | "pull" | "push" | "open-pr" | "subm
         ...levels.map((level) => `${level.branch}: ${wording(level)}`),
       ].join("\n"),
       pictures,
-      async run() {
-        for (const { push } of work) await push();
+      async run(signal) {
+        for (const { push } of work) await push(signal);
         const urls: string[] = [];
-        for (const { remote, proposal } of work) urls.push(await submit(forecast, remote, proposal));
+        for (const { remote, proposal } of work) urls.push(await submit(forecast, remote, proposal, signal));
         return urls.join("\n");
       },
     };
