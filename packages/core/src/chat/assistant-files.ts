@@ -1,5 +1,6 @@
 // Drafts the files that tell coding agents about a repository. Drafting writes nothing.
 import { basename } from "node:path";
+import { z } from "zod";
 import { errorMessage } from "../conventions.js";
 import { type FileEdit, readContent, writeEdits } from "../git/edits.js";
 import { type Abortable, Repository } from "../git/repository.js";
@@ -28,6 +29,8 @@ export interface DraftOptions extends Abortable {
   readonly notes?: string;
   /** Writes the instructions from the source. Without one, they are made from the manifests and folders. */
   readonly model?: ChatModel | undefined;
+  /** Draft from HEAD, and send the model nothing of the working tree. Default: false. */
+  readonly committedOnly?: boolean;
 }
 
 /** A file that could be written. */
@@ -93,11 +96,12 @@ async function commandsOf(sources: Sources, notices: string[]): Promise<Commands
 const section = (title: string, lines: readonly string[]): string[] =>
   lines.length > 0 ? [`## ${title}\n\n${lines.join("\n")}`] : [];
 
+/** The title, the notes and each section. */
 function plainInstructions(
   { paths, repository }: Sources,
   commands: Commands,
   notes: string | undefined,
-): string {
+): string[] {
   const counts = new Map<string, number>();
   for (const [folder] of paths.map((path) => /^[^./][^/]*\//.exec(path) ?? []))
     if (folder) counts.set(folder, (counts.get(folder) ?? 0) + 1);
@@ -113,27 +117,45 @@ function plainInstructions(
       "Layout",
       folders.map(([folder]) => `- \`${folder}\``),
     ),
-  ].join("\n\n");
+  ];
+}
+
+/** Adds paragraphs to the end of a file, with its line endings. */
+function appended(existing: string, paragraphs: readonly string[]): string {
+  if (paragraphs.length === 0) return existing;
+  const added = `\n\n${paragraphs.join("\n\n")}\n`;
+  return existing.trimEnd() + (existing.includes("\r\n") ? added.replaceAll("\n", "\r\n") : added);
+}
+
+/** What someone wrote is worth more than an outline, so it only gains the notes and sections that it lacks. */
+function withOutline(existing: string | undefined, outline: readonly string[]): string {
+  if (!existing?.trim()) return `${outline.join("\n\n")}\n`;
+  const present = existing.replaceAll("\r\n", "\n");
+  const lacks = (part: string): boolean =>
+    part !== NO_NOTES && !present.includes(/^## .*/.exec(part)?.[0] ?? part);
+  return appended(existing, outline.slice(1).filter(lacks));
 }
 
 async function modelInstructions(
   { paths }: Sources,
   outline: string,
-  { root, model, signal }: DraftOptions,
+  { root, model, committedOnly, signal }: DraftOptions,
+  notices: string[],
 ): Promise<string> {
-  const chat = await Chat.open({ root, model, settings: { actions: [] } });
+  const chat = await Chat.open({ root, model, settings: { actions: [], committedOnly } });
   for (const path of paths.filter(
     (each) => Object.hasOwn(MANIFESTS, each) || /^(?:readme|contributing|agents)\b[^/]*$/i.test(each),
   ))
     await chat.pin({ path });
-  const { text, citations, error } = await chat.ask(
+  const exchange = await chat.ask(
     "Write this repository's AGENTS.md: its purpose, how to build, run and test it, its architecture, and the " +
       `conventions that its code follows. Reply with only that file, in under 60 lines, building on this outline:\n\n${outline}`,
     { signal },
   );
   signal?.throwIfAborted();
-  if (error) throw error;
-  return withFileNames({ text, citations });
+  if (exchange.error) throw exchange.error;
+  notices.push(...exchange.notices.map((notice) => `AGENTS.md: ${notice}`));
+  return `${withFileNames(exchange)}\n`;
 }
 
 function reviewer({ Test }: Commands): string {
@@ -148,13 +170,16 @@ path and line: faults, missing tests, and departures from the conventions. Chang
 `;
 }
 
+const claudeSettings = z.object({ hooks: z.object({ Stop: z.array(z.unknown()).optional() }).optional() });
+
 /** Adds a hook that hands a failing check back to Claude, once, before it ends its turn. All other settings stay. */
 function withHook(existing: string | undefined, check: string): string {
   const command = `grep -q '"stop_hook_active": *true' || (cd "$CLAUDE_PROJECT_DIR" && ${check}) >&2 || exit 2`;
   if (existing?.includes(JSON.stringify(command))) return existing;
-  const settings = JSON.parse(existing?.replace(/^\ufeff/, "").trim() || "{}") as {
-    hooks?: { Stop?: unknown[] };
-  };
+  const settings = JSON.parse(existing?.replace(/^\ufeff/, "").trim() || "{}") as z.infer<
+    typeof claudeSettings
+  >;
+  if (!claudeSettings.safeParse(settings).success) throw new Error("it is not shaped like Claude's settings");
   const Stop = [...(settings.hooks?.Stop ?? []), { hooks: [{ type: "command", command }] }];
   return `${JSON.stringify({ ...settings, hooks: { ...settings.hooks, Stop } }, undefined, 2)}\n`;
 }
@@ -162,10 +187,7 @@ function withHook(existing: string | undefined, check: string): string {
 /** Adds a line that imports `AGENTS.md` to whatever is there. */
 function withImport(existing: string | undefined, line: string): string {
   if (existing === undefined) return `${line}\n`;
-  const ending = existing.includes("\r\n") ? "\r\n" : "\n";
-  return /^@(?:\.\/)?AGENTS\.md/m.test(existing)
-    ? existing
-    : `${existing.trimEnd()}${ending}${ending}${line}${ending}`;
+  return appended(existing, /^\ufeff?@(?:\.\/)?AGENTS\.md/m.test(existing) ? [] : [line]);
 }
 
 /**
@@ -176,7 +198,7 @@ export async function draftAssistantFiles(options: DraftOptions): Promise<Drafts
   const { assistants, kinds, signal } = options;
   const repository = await Repository.open({ cwd: options.root, signal });
   const { root } = repository;
-  const sources = await Sources.open(repository, { signal });
+  const sources = await Sources.open(repository, { committedOnly: options.committedOnly, signal });
   const notices: string[] = [];
   const commands = await commandsOf(sources, notices);
   const edits = new Map<Draft, FileEdit>();
@@ -198,14 +220,16 @@ export async function draftAssistantFiles(options: DraftOptions): Promise<Drafts
   };
 
   if (kinds.includes("instructions")) {
-    let text = plainInstructions(sources, commands, options.notes);
+    const outline = plainInstructions(sources, commands, options.notes);
+    let written: string | undefined;
     try {
-      if (options.model) text = await modelInstructions(sources, text.replace(NO_NOTES, ""), options);
+      const given = outline.filter((part) => part !== NO_NOTES).join("\n\n");
+      if (options.model) written = await modelInstructions(sources, given, options, notices);
     } catch (error) {
       signal?.throwIfAborted();
       notices.push(`AGENTS.md was drafted without the model. ${errorMessage(error)}`);
     }
-    await add("AGENTS.md", () => `${text}\n`);
+    await add("AGENTS.md", (existing) => written ?? withOutline(existing, outline));
     if (assistants.includes("claude"))
       await add("CLAUDE.md", (existing) => withImport(existing, "@AGENTS.md"));
     if (assistants.includes("gemini"))

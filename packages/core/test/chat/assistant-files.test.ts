@@ -41,14 +41,31 @@ it("has a model write the instructions from the source, and goes on without one 
   });
 });
 
-it("leaves alone a broken settings file, and one that changed after the preview", async () => {
-  const root = repository({ ...files, ".claude/settings.json": "{ oops" });
-  const drafted = await draftAssistantFiles({ root, ...ALL });
-  expect(drafted.notices).toEqual([expect.stringContaining(".claude/settings.json is left as it is")]);
-  writeFiles(root, { "GEMINI.md": "Just written" });
-  await expect(drafted.write(drafted.drafts)).rejects.toMatchObject({ code: "write-failed" });
-  expect(git(root, "status", "--short")).toBe("?? GEMINI.md");
+it("only adds to instructions that exist, and only once", async () => {
+  const root = repository({ ...files, "AGENTS.md": "Mine\r\n\r\n## Layout\r\n\r\nFlat.\r\n" });
+  const draft = () => draftAssistantFiles({ root, ...ALL, notes: "Use tabs." });
+  const drafted = await draft();
+  await drafted.write(drafted.drafts);
+  expect(read(root, "AGENTS.md")).toBe(
+    "Mine\n\n## Layout\n\nFlat.\n\nUse tabs.\n\n## Commands\n\n- Test: `pnpm run test`\n".replaceAll(
+      "\n",
+      "\r\n",
+    ),
+  );
+  expect((await draft()).drafts).toEqual([]);
 });
+
+it.each(["{ oops", "[1]", '{"hooks": {"Stop": "mine"}}'])(
+  "leaves alone the settings %s, and a file that changed after the preview",
+  async (settings) => {
+    const root = repository({ ...files, ".claude/settings.json": settings });
+    const drafted = await draftAssistantFiles({ root, ...ALL });
+    expect(drafted.notices).toEqual([expect.stringContaining(".claude/settings.json is left as it is")]);
+    writeFiles(root, { "GEMINI.md": "Just written" });
+    await expect(drafted.write(drafted.drafts)).rejects.toMatchObject({ code: "write-failed" });
+    expect(git(root, "status", "--short")).toBe("?? GEMINI.md");
+  },
+);
 
 it("drafts a hook that hands a failing check back once", async () => {
   const root = repository({ "package.json": '{"scripts": {"lint": "echo Bad style; exit 1"}}' });

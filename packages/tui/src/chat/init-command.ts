@@ -31,7 +31,7 @@ export interface InitOptions {
   json?: boolean;
 }
 
-const UNASKED = { assistants: ["claude", "codex"], kinds: ["instructions"] } as const;
+const UNASKED = { assistants: ["claude", "codex"], kinds: ["instructions", "agents", "hooks"] } as const;
 
 async function askLine(question: string): Promise<string> {
   const lines = createInterface({ input: process.stdin, output: process.stderr });
@@ -62,7 +62,7 @@ export async function init(options: InitOptions): Promise<void> {
   const name = options.model ?? (usual && (await askYesNo(modelQuestion(usual))) ? usual : undefined);
 
   const draft = (model?: ChatModel): Promise<Drafts> =>
-    draftAssistantFiles({ root, ...wanted, notes, model });
+    draftAssistantFiles({ root, ...wanted, notes, model, committedOnly: settings.chat["committed-only"] });
   const drafted = await (name === undefined ? draft() : withModel(root, settings, name, draft));
   drafted.notices.forEach(warn);
   const written = await writeDrafts(drafted, async (each) => {

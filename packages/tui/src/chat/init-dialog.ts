@@ -37,7 +37,8 @@ export async function initDialog(app: App): Promise<void> {
   if (left) return;
 
   app.say("Drafting…");
-  const drafted = await draftAssistantFiles({ root: app.root, ...wanted, notes, model });
+  const committedOnly = app.settings.chat["committed-only"];
+  const drafted = await draftAssistantFiles({ root: app.root, ...wanted, notes, model, committedOnly });
   const written = await writeDrafts(drafted, async (draft) => {
     const { path, existing, text } = draft;
     const lines = diffCard({ path, before: existing, after: text }, pagerWidth());

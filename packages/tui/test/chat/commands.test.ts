@@ -81,8 +81,22 @@ describe("shj init", () => {
     const cwd = project();
     expect((await shj(["init"], { cwd })).stdout).toMatch(/go test[^]*CLAUDE.md \(exists\)[^]*\+@AGENTS.md/);
     expect(existsSync(join(cwd, "AGENTS.md"))).toBe(false);
-    expect((await shj(["init", "--yes"], { cwd })).stdout).toContain("Wrote 1 file: AGENTS.md");
+    expect((await shj(["init", "--yes"], { cwd })).stdout).toContain(
+      "Wrote 3 files: AGENTS.md, .claude/agents/reviewer.md, .claude/settings.json",
+    );
     expect(read(cwd, "CLAUDE.md")).toBe("Mine\n");
+  });
+
+  it("sends nothing uncommitted when told not to, and says that the model's draft is unverified", async () => {
+    const cwd = project();
+    writeFiles(cwd, { "go.mod": "module DRAFT\n" });
+    const { server, environment } = await chatUser(["# X [[ghost.go:1|x]]"], {
+      chat: "committed-only = true",
+    });
+    const { stderr } = await shj(["init", "--model", "local"], { cwd, environment });
+    expect(stderr).toContain("AGENTS.md: 1 citation did not match");
+    expect(server.requests[0].body).toContain("module x");
+    expect(server.requests[0].body).not.toContain("DRAFT");
   });
 
   it("guides at a terminal", async () => {
