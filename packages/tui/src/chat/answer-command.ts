@@ -68,10 +68,11 @@ export async function answer(words: readonly string[], options: AnswerOptions): 
 
   // A pipe gets only the final answer, since what has been printed cannot be repaired.
   const finish = process.stdout.isTTY && !options.json ? stream(chat) : undefined;
-  process.once("SIGINT", () => chat.cancel());
+  const stop = new AbortController();
+  process.once("SIGINT", () => stop.abort());
   const exchange = await withModel(root, settings, options.model ?? defaultModel(settings), (model) => {
     chat.model = model;
-    return chat.ask(question);
+    return chat.ask(question, { signal: stop.signal });
   });
   const { state, error, text, citations, notices } = exchange;
   if (error) throw error;

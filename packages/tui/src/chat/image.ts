@@ -1,6 +1,7 @@
 // Shows an image in half-blocks, two pixels a cell, which any colour terminal can.
 import { posix } from "node:path";
-import { ShijimiError } from "@shijimi/core";
+import { unescape } from "node:querystring";
+import { errorMessage, ShijimiError } from "@shijimi/core";
 import { readContent } from "@shijimi/core/git";
 import { decode as decodeJpeg } from "jpeg-js";
 import { PNG } from "pngjs";
@@ -28,7 +29,7 @@ interface Pixels {
 }
 
 function refuse(why: string): never {
-  throw new ShijimiError("no-preview", `No preview: ${why}`);
+  throw new Error(why);
 }
 
 function decode(bytes: Buffer): Pixels {
@@ -74,18 +75,30 @@ async function download(url: string): Promise<Buffer> {
 }
 
 async function readImage(root: string, href: string): Promise<Buffer> {
-  const path = posix.normalize(decodeURI(href)).replace(/^\//, "");
+  // A README's link often ends in `?raw=true`.
+  const path = posix.normalize(unescape(href.replace(/[?#].*/, ""))).replace(/^\//, "");
   const content = await readContent(root, path).catch(() => undefined);
   return content && content.mode !== "symlink"
     ? content.bytes
     : refuse(`${path} is not a file of this repository`);
 }
 
-/** A model chooses the address, and can put what it has read into it, so a remote image loads only when agreed. */
-export async function previewImage(app: App, href: string): Promise<void> {
-  const remote = /^https?:\/\//i.test(href);
-  if (remote && !(await confirm(app, "Load this image from the web?", href))) return;
-  const pixels = decode(await (remote ? download(href) : readImage(app.root, href)));
+async function show(app: App, href: string, loading: Promise<Buffer>): Promise<void> {
+  const { focused } = app.layout;
+  const pixels = await loading.then(decode).catch((error: Error) => {
+    // `fetch` says only that it failed, and gives the reason as the cause.
+    throw new ShijimiError("no-preview", `No preview: ${errorMessage(error.cause ?? error)}`);
+  });
+  if (app.layout.focused !== focused) return;
   const lines = halfBlocks(pixels, pagerWidth(), process.stdout.rows - PAGER_MARGIN);
   await page(app, { title: `${href} (${pixels.width}×${pixels.height})`, blocks: [{ lines, clip: true }] });
+}
+
+/** A model chooses the address, and can put what it has read into it, so a remote image loads only when agreed. */
+export async function previewImage(app: App, href: string): Promise<void> {
+  if (!/^https?:\/\//i.test(href)) return show(app, href, readImage(app.root, href));
+  if (!(await confirm(app, "Load this image from the web?", href))) return;
+  // Keys must not wait for a slow server.
+  app.say("Loading the image…");
+  app.background(show(app, href, download(href)));
 }

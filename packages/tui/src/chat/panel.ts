@@ -9,6 +9,7 @@ import { lineWidth, shorten } from "../screen/cells.js";
 import type { Key, Mouse } from "../screen/input.js";
 import { keyHints, type Line, look, type Span, span } from "../screen/style.js";
 import type { Surface } from "../screen/surface.js";
+import { confirm } from "../widgets/confirm.js";
 import { TextInput } from "../widgets/text-input.js";
 import { type Pointed, TextView } from "../widgets/text-view.js";
 import { pinLabel } from "./describe.js";
@@ -84,9 +85,12 @@ export class ChatPanel implements View {
     return this.chosenModel ?? defaultModel(this.app.settings);
   }
 
-  /** The newest plan that is in one of these states. */
+  /** The newest plan that is in one of these states. No key runs a proposal that a later plan has passed over. */
   planIn(...states: Plan["state"][]): Plan | undefined {
-    return this.chat.exchanges.findLast(({ plan }) => plan && states.includes(plan.state))?.plan;
+    const plans = this.chat.exchanges.flatMap(({ plan }) => plan ?? []);
+    return plans.findLast(
+      (plan) => states.includes(plan.state) && (plan.state !== "proposed" || plan === plans.at(-1)),
+    );
   }
 
   /** A git command that has just failed in a terminal. */
@@ -159,6 +163,12 @@ export class ChatPanel implements View {
   }
 
   async clear(): Promise<void> {
+    const undoable = this.planIn("running", "done", "failed");
+    if (
+      undoable &&
+      !(await confirm(this.app, "Clear the thread?", "Its plans can then no longer be undone."))
+    )
+      return;
     await this.chat.clear();
     this.text.reset();
   }

@@ -1,8 +1,11 @@
+import { once } from "node:events";
 import { chmodSync, existsSync } from "node:fs";
+import { createServer } from "node:http";
 import { join } from "node:path";
 import { scriptedProgram } from "@shijimi/acp/testing";
+import { encode } from "jpeg-js";
 import { PNG } from "pngjs";
-import { expect, it } from "vitest";
+import { expect, it, onTestFinished } from "vitest";
 import { CART, GOOD } from "../../../core/test/support/chat-promises.js";
 import { plan } from "../../../core/test/support/chat.js";
 import { project, read } from "../../../core/test/support/plans.js";
@@ -142,6 +145,25 @@ it("shows a plan with its diff, runs it, reloads the buffer, and undoes and redo
   expect(git(cwd, "log", "-1", "--format=%s")).toBe("In French");
 });
 
+it("runs no passed-over plan by key, and asks before clearing away an undo", async () => {
+  const [first, second] = ["first", "second"].map((name) => plan({ type: "branch", name }));
+  const { editor, cwd, leave } = await open([first, second, "Made it."]);
+  editor.press("Make a branch", "Enter");
+  await editor.see(/branch first[^]*\[Run\][^]*Enter send/);
+  editor.press("No, another name", "Enter");
+  await editor.see(/branch second[^]*\[Run\][^]*Enter send/);
+  await leave();
+  editor.press("y");
+  await editor.see("Made it.");
+  editor.press("y");
+  await editor.see("There is no plan to run");
+  expect(git(cwd, "branch", "--format=%(refname:short)")).toBe("main\nsecond");
+  editor.press("N");
+  await editor.see("no longer be undone");
+  editor.press("y");
+  await editor.see("For example");
+});
+
 it("asks the project's checklist before a push", async () => {
   const { root: cwd, remote } = project();
   writeFiles(cwd, { ".shijimi/config.toml": '[repository]\nchecklist = ["Changelog written"]' });
@@ -219,6 +241,53 @@ it("previews a repository image, loads a remote one only when asked, and opens o
   await expect
     .poll(() => existsSync(join(bin, "opened")) && read(bin, "opened"))
     .toBe(`${server.url}/a?b=1\n`);
+});
+
+it("previews a JPEG, from the repository and, once agreed, from the web", async () => {
+  const jpeg = encode({ width: 8, height: 6, data: Buffer.alloc(8 * 6 * 4, 255) }, 100).data;
+  const asked = [];
+  const web = createServer(({ url }, response) => {
+    asked.push(url);
+    if (url !== "/slow") response.writeHead(url === "/gone" ? 404 : 200).end(jpeg);
+  });
+  await once(web.listen(0, "127.0.0.1"), "listening");
+  onTestFinished(() => web.close().closeAllConnections());
+  const images = ["far", "gone", "slow"].map(
+    (name) => `![${name}](http://127.0.0.1:${web.address().port}/${name})`,
+  );
+  const { editor } = await open(
+    [`![near](100%.jpg?raw=true) ![cut](cut.jpg)\n\n${images.join(" ")} ${GOOD}`],
+    {
+      cwd: shop({ "100%.jpg": jpeg, "cut.jpg": jpeg.subarray(0, 30) }),
+      environment: { COLORTERM: "truecolor" },
+    },
+  );
+  const load = async (name) => {
+    editor.click(editor.locate(`[image: ${name}]`));
+    await editor.see("Load this image from the web?");
+    expect(asked).not.toContain(`/${name}`);
+    editor.press("y");
+  };
+  const seeWhite = async () => {
+    await editor.see(/\(8×6\)[^]*▀{8}/);
+    const { x, y } = editor.locate("▀");
+    expect(editor.cell(x, y).getFgColor()).toBe(0xffffff);
+    editor.press("q");
+    await editor.gone("▀");
+  };
+  editor.press("total", "Enter");
+  await editor.see("src/cart.js:2");
+  editor.click(editor.locate("[image: near]"));
+  await seeWhite();
+  await load("far");
+  await seeWhite();
+  editor.click(editor.locate("[image: cut]"));
+  await editor.see("No preview: ");
+  await load("gone");
+  await editor.see("No preview: the server answered 404");
+  await load("slow");
+  editor.press("still typing");
+  await editor.see("> still typing");
 });
 
 it("is gone when turned off, and says why outside a repository", async () => {
