@@ -50,6 +50,13 @@ const submissionSchema = z.object({
     .optional(),
 });
 
+const replySchema = z.object({
+  body: z.string(),
+  /** Written before it is sent: how many of the user's comments in the thread had this text. */
+  copies: z.int().optional(),
+});
+
+export type StoredReply = z.infer<typeof replySchema>;
 export type StoredComment = z.infer<typeof commentSchema> & { readonly id: string };
 export type Submission = z.infer<typeof submissionSchema>;
 
@@ -117,6 +124,18 @@ export class CommentStore {
     return this.#write(join(this.folder, "submission.json"), submission);
   }
 
+  reply(thread: string): Promise<StoredReply | undefined> {
+    return this.#read(this.#replyFile(thread), replySchema);
+  }
+
+  saveReply(thread: string, reply: StoredReply): Promise<void> {
+    return this.#write(this.#replyFile(thread), reply);
+  }
+
+  removeReply(thread: string): Promise<void> {
+    return rm(this.#replyFile(thread), { force: true });
+  }
+
   /**
    * Runs `work` unless another submit is running. Each contender first leaves its own mark and then looks for
    * others, so two cannot both go on, and the mark of a killed process needs no taking over.
@@ -143,6 +162,11 @@ export class CommentStore {
   #commentFile(id: string): string {
     if (!/^[\w-]+$/.test(id)) throw new RangeError(`"${id}" is not the id of a comment`);
     return join(this.folder, `comment-${id}.json`);
+  }
+
+  /** In hexadecimal, since ids differ by case and some file systems do not. */
+  #replyFile(thread: string): string {
+    return join(this.folder, `reply-${Buffer.from(thread).toString("hex")}.json`);
   }
 
   async #read<Value>(file: string, schema: z.ZodType<Value>): Promise<Value | undefined> {

@@ -14,6 +14,9 @@ export function onFile<Comment extends NewComment>(comment: Comment, commit?: st
   return { ...comment, lines: undefined, body: place + (/^(```|[-*>#]+ )/.test(body) ? "\n" : " ") + body };
 }
 
+/** What GitHub gives back may have lost white space, and had its controls spelled out by gh. This is the rest. */
+export const essence = (body: string): string => body.replace(/\^[@-_]|[\s\p{Cc}]/gu, "");
+
 /** Where a comment or thread is: `src/a.ts`, `src/a.ts:12-14` or `src/a.ts:3 (old file)`. */
 export function describePlace({ path, lines }: Pick<NewComment, "path" | "lines">): string {
   return lines ? `${path}:${numbers(lines)}${lines.side === "before" ? " (old file)" : ""}` : path;

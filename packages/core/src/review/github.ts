@@ -192,22 +192,6 @@ export class GitHub {
     });
   }
 
-  /** Posts a reply at once. */
-  async reply(
-    pullRequest: PullRequest,
-    thread: string,
-    body: string,
-    { signal }: Abortable = {},
-  ): Promise<void> {
-    await request(
-      this.#endpoint(pullRequest, signal),
-      `mutation Reply($input: AddPullRequestReviewThreadReplyInput!) {
-        addPullRequestReviewThreadReply(input: $input) { comment { id } }
-      }`,
-      { input: { pullRequestReviewThreadId: thread, body } },
-    );
-  }
-
   /** Resolves a thread, or opens it again. */
   async setResolved(
     pullRequest: PullRequest,

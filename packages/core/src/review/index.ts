@@ -10,6 +10,7 @@ export { gh, GhError, type GhErrorCode, type GhOptions } from "./gh.js";
 export { GitHub, type GitHubOptions, type PullRequestSummary } from "./github.js";
 export type { LineMap } from "./line-map.js";
 export type { FailedCheck, LineSpan, PullRequest, Thread } from "./pull-request.js";
+export type { ReplyOutcome } from "./reply.js";
 export { Review, type ReviewOptions, type SubmitOptions } from "./review.js";
 export type { SubmittedReview, Verdict } from "./submit.js";
 export {

@@ -7,6 +7,7 @@ import { type LineMap, lineMap } from "./line-map.js";
 import { type FilePatch, inDiff, readPatches } from "./patch.js";
 import type { LineSpan, PullRequest } from "./pull-request.js";
 import { readRemotes } from "./remotes.js";
+import { type ReplyOutcome, sendReply, unsentReply } from "./reply.js";
 import { recoverReview, submitReview, type SubmittedReview, type Verdict } from "./submit.js";
 
 /** GitHub takes 65,536 characters; the rest is room for the line numbers that a file comment starts with. */
@@ -201,6 +202,26 @@ export class Review {
   async recover({ signal }: Abortable = {}): Promise<SubmittedReview | undefined> {
     if (!(await this.#store.submission()).attempt) return undefined;
     return this.#store.exclusively(() => recoverReview(this.#endpoint(signal), this.#store));
+  }
+
+  /**
+   * Posts a reply to a thread at once. If that fails or is interrupted the text stays, as {@link unsentReply},
+   * and sending it again does not post it twice.
+   * @throws ShijimiError `empty-comment`, `comment-too-long`, `review-busy`, `github-refused`, or a code of `GhError`.
+   */
+  async reply(thread: string, body: string, { signal }: Abortable = {}): Promise<ReplyOutcome> {
+    checkBody(body);
+    return sendReply({ endpoint: this.#endpoint(signal), store: this.#store, thread }, body);
+  }
+
+  /** The text of a reply to this thread that failed, to offer again. Empty otherwise. */
+  unsentReply(thread: string, { signal }: Abortable = {}): Promise<string> {
+    return unsentReply({ endpoint: this.#endpoint(signal), store: this.#store, thread });
+  }
+
+  /** Forgets the {@link unsentReply}. */
+  discardReply(thread: string): Promise<void> {
+    return this.#store.removeReply(thread);
   }
 
   #endpoint(signal: AbortSignal | undefined): Endpoint {

@@ -1,7 +1,7 @@
 import { errorCode, errorMessage, ShijimiError } from "../conventions.js";
 import { allNodes, type Endpoint, type Page, page, request } from "./api.js";
 import type { CommentStore, Submission, UnsentComment } from "./comment-store.js";
-import { describePlace, onFile } from "./comment-text.js";
+import { describePlace, essence, onFile } from "./comment-text.js";
 import type { PullRequest } from "./pull-request.js";
 
 /** Threads added in one request. GitHub ends a request that takes ten seconds. */
@@ -62,8 +62,8 @@ async function discard(endpoint: Endpoint, review: ReviewNode, ours: Attempt["co
     review.comments,
     async (after) => (await readReview(endpoint, review.id, after)).comments,
   );
-  // What comes back may have gained line numbers, lost white space, and had its controls spelled out by gh.
-  const squeeze = (text: string): string => text.replace(/^(Lines? \d[^:]*:\s*)+|\^[@-_]|[\s\p{Cc}]/gu, "");
+  // What comes back may have gained line numbers.
+  const squeeze = (text: string): string => essence(text.replace(/^(Lines? \d[^:]*:\s*)+/, ""));
   const kept = new Set(ours.map(({ body }) => squeeze(body)));
   if (review.body || comments.some(({ body }) => !kept.has(squeeze(body)))) {
     const message = `You have a review in progress on GitHub. Finish or discard it first: ${review.url}`;
@@ -177,8 +177,11 @@ export async function recoverReview(
 export function submitReview(job: SubmitJob): Promise<SubmittedReview> {
   const { endpoint, store, pullRequest, summary } = job;
   return store.exclusively(async () => {
-    await store.saveSubmission({ ...(await store.submission()), summary });
+    const last = await store.submission();
+    await store.saveSubmission({ ...last, summary });
     const earlier = await recoverReview(endpoint, store);
+    // New words were not part of what went through.
+    if (earlier && summary !== last.summary) await store.saveSubmission({ summary });
     if (earlier) return earlier;
 
     const comments = await job.prepare();

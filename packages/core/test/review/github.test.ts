@@ -219,14 +219,11 @@ describe.skipIf(lacks("gh"))("a pull request by number, through gh", () => {
     expect(git(clone, "for-each-ref")).toBe(refs);
   });
 
-  it("replies to and resolves a thread", async () => {
+  it("resolves a thread", async () => {
     hub.openPullRequest({ head: "topic", threads: [thread()] });
     const pullRequest = await github.pullRequest(1);
-    await github.reply(pullRequest, pullRequest.threads[0].id, "@a.txt {owner} だから");
     await github.setResolved(pullRequest, pullRequest.threads[0].id, true);
-    const { threads, unresolvedThreads } = await github.refresh(pullRequest);
-    expect(threads[0].comments[1]).toEqual({ author: "me", body: "@a.txt {owner} だから" });
-    expect(unresolvedThreads).toEqual([]);
+    expect((await github.refresh(pullRequest)).unresolvedThreads).toEqual([]);
   });
 
   it("gives the failing end of each log, plain and without secrets", async () => {

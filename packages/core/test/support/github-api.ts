@@ -216,8 +216,9 @@ function api(github) {
       return { pullRequestReview: viewReview(review) };
     },
     addPullRequestReviewThreadReply: ({ input: { pullRequestReviewThreadId, body } }) => {
-      find(threads(), pullRequestReviewThreadId).comments.push({ author: github.viewer, body });
-      return { comment: { id: github.id("M") } };
+      const state = reviews().some((review) => review.state === "PENDING") ? "PENDING" : "SUBMITTED";
+      find(threads(), pullRequestReviewThreadId).comments.push({ author: github.viewer, body, state });
+      return { comment: { id: github.id("M"), state } };
     },
     resolveReviewThread: resolver(true),
     unresolveReviewThread: resolver(false),

@@ -1,6 +1,6 @@
 // Writing, changing and submitting the comments of the review on screen.
 import { plural, ShijimiError } from "@shijimi/core";
-import { describePlace, type LineSpan, type Verdict } from "@shijimi/core/review";
+import { describePlace, type LineSpan, type ReplyOutcome, type Verdict } from "@shijimi/core/review";
 import type { App } from "../app/app.js";
 import { ask } from "../widgets/ask.js";
 import { confirm } from "../widgets/confirm.js";
@@ -10,6 +10,11 @@ import { livePullRequest } from "./feature.js";
 import { isThread, type Remark, type ReviewSession } from "./session.js";
 
 const VERDICTS = { approve: "Approve", "request-changes": "Request changes on", comment: "Comment on" };
+const REPLIED: Record<ReplyOutcome, string> = {
+  posted: "Replied",
+  earlier: "Your interrupted reply had gone through, so nothing more was sent",
+  pending: "The reply joined your review in progress on GitHub; submit that there to publish it",
+};
 
 /** Text that was typed and then cancelled or refused. It is offered again for the same place. */
 const drafts = new Map<string, string>();
@@ -47,7 +52,7 @@ export async function addComment(app: App, session: ReviewSession, on: "lines" |
   // The lines are those of this head, even if a newer one arrives while the user types.
   const { review } = session;
   const label = `Comment on ${describePlace({ path, lines })}`;
-  await compose(app, { key: label, label }, async (body) => {
+  await compose(app, { key: `${review.pullRequest.id} ${label}`, label }, async (body) => {
     if (!body) return;
     const comment = await review.add({ path, lines, body });
     session.view?.pane?.select(false);
@@ -58,7 +63,7 @@ export async function addComment(app: App, session: ReviewSession, on: "lines" |
 }
 
 /** Edits an unsent comment, or replies to a thread. */
-export function answer(app: App, session: ReviewSession, remark: Remark): Promise<void> {
+export async function answer(app: App, session: ReviewSession, remark: Remark): Promise<void> {
   const { review } = session;
   const place = describePlace(remark);
   if (!isThread(remark)) {
@@ -71,14 +76,13 @@ export function answer(app: App, session: ReviewSession, remark: Remark): Promis
       },
     );
   }
-  return compose(app, { key: remark.id, label: `Reply now on ${place}` }, async (body) => {
-    if (!body) return;
+  const initial = await review.unsentReply(remark.id);
+  return compose(app, { key: remark.id, label: `Reply now on ${place}`, initial }, async (body) => {
+    if (!body) return review.discardReply(remark.id);
     app.say("Replying…");
-    // Even a failure may have been posted, which the user should see before trying again.
-    await session.github
-      .reply(review.pullRequest, remark.id, body)
-      .finally(() => app.background(refresh(app, session)));
-    app.say("Replied");
+    const outcome = await review.reply(remark.id, body);
+    app.say(REPLIED[outcome], outcome === "posted" ? "info" : "warning");
+    app.background(refresh(app, session));
   });
 }
 
