@@ -40,7 +40,7 @@ export async function addressThreads(app: App): Promise<void> {
   else await runInPanel(app, tasks.addressComments(quotes), { thenDiff: true });
 }
 
-/** The comments count as delivered, and are deleted, only once the agent has changed something. */
+/** A comment counts as delivered, and is deleted, only once the agent has changed its file. */
 export async function sendToAgent(app: App, session: ReviewSession): Promise<void> {
   const { review } = session;
   const comments = await review.comments();
@@ -48,11 +48,16 @@ export async function sendToAgent(app: App, session: ReviewSession): Promise<voi
   const quotes = comments.map((comment) => ({ label: describePlace(comment), text: comment.body }));
   const turn = await runInPanel(app, tasks.addressComments(quotes), { thenDiff: true });
   if (turn?.outcome !== "done" || !turn.checkpoint?.files.length) return;
-  const delivered = new Map(comments.map(({ id, body }) => [id, body]));
+  const changed = new Set(turn.checkpoint.files.flatMap(({ path, oldPath }) => [path, oldPath]));
+  const delivered = new Map(
+    comments.filter(({ path }) => changed.has(path)).map(({ id, body }) => [id, body]),
+  );
   for (const comment of await review.comments())
     if (delivered.get(comment.id) === comment.body) await review.remove(comment);
   await session.readComments();
-  app.say(`The agent worked on ${plural(comments.length, "comment")}, so nothing of that will go to GitHub`);
+  const kept = comments.length - delivered.size;
+  const rest = kept > 0 ? `; ${kept} on files that it left alone ${kept > 1 ? "are" : "is"} kept` : "";
+  app.say(`The agent worked on ${plural(delivered.size, "comment")}, now deleted${rest}`);
 }
 
 function summarise({ added, foreign, changedLocally, unreadable, parts, withheld }: AiReviewResult): string {

@@ -102,6 +102,37 @@ describe.skipIf(lacks("gh"))("review mode, with gh", () => {
     expect(remote.threads.at(-1)).toMatchObject({ line: 30, body: "On thirty" });
   });
 
+  it("keeps a reply that failed over a crash", async () => {
+    const { hub, remote, start } = await setUp({ threads: [thread("Why a word?")] });
+    hub.intercept = (name) => (name === "Reply" ? "refuse" : undefined);
+    const first = await review(await start());
+    first.press("Space", "v", "l", "Enter", "Enter", "It reads", "Enter");
+    await first.see(/reply\s+is\s+kept/);
+    await first.kill("SIGKILL");
+    hub.intercept = () => undefined;
+    const editor = await review(await start());
+    editor.press("Space", "v", "l", "Enter", "Enter", " well", "Enter");
+    await editor.see("Replied");
+    expect(remote.threads[0].comments.map(({ body }) => body)).toEqual(["Why a word?", "It reads well"]);
+  });
+
+  it("keeps the comments on files that the agent left alone", async () => {
+    const hub = await openGitHub();
+    const cwd = topicBranch(hub, undefined, { "a.txt": numbered(40, { 10: "ten" }), "b.txt": "bee\n" });
+    hub.openPullRequest({ head: "topic", title: "Count in words" });
+    const turns = [{ when: "Capitalise", steps: [{ edit: "a.txt", from: "ten", to: "Ten" }] }];
+    const editor = await review(await startWithAgent({ cwd, environment: hub.environment, turns }));
+    await comment(editor, "ten", "Capitalise");
+    editor.press("]", "f");
+    await editor.see("bee");
+    await comment(editor, "bee", "Explain");
+    editor.press("Space", "v", "a");
+    await answerCard(editor, "y");
+    await editor.see("1 on files that it left alone is kept");
+    await review(editor);
+    await editor.see("[1 unsent]");
+  });
+
   it("approves only the commit on screen when a newer one is pushed", async () => {
     const { cwd, remote, start } = await setUp();
     const seen = git(cwd, "rev-parse", "HEAD");
