@@ -40,7 +40,7 @@ export interface ClientOptions {
   readonly kind: ServerKind;
   readonly program: readonly string[];
   readonly root: string;
-  /** What `diagnostics(path)` gives has changed. */
+  /** The server has spoken of a file, if only to say that it is still clean. The IDE bridge waits for that. */
   readonly onDiagnostics: (path: string) => void;
   readonly onMessage: (text: string) => void;
 }
@@ -136,7 +136,7 @@ export class LanguageClient {
     const document = this.#documents.get(path);
     this.#documents.delete(path);
     document?.pull?.cancel();
-    this.#report(this.#pulled, path, []);
+    if (this.#pulled.has(path)) this.#report(this.#pulled, path, []);
     if (document?.sent) void this.#notify("textDocument/didClose", { textDocument: { uri: uriOf(path) } });
   }
 
@@ -311,7 +311,7 @@ export class LanguageClient {
 
   #report(store: Map<string, Diagnostic[]>, path: string, items: readonly lsp.Diagnostic[]): void {
     if (items.length > 0) store.set(path, toDiagnostics(path, items));
-    else if (!store.delete(path)) return;
+    else store.delete(path);
     this.#options.onDiagnostics(path);
   }
 

@@ -25,6 +25,7 @@ function workspace(settings, root = scratch()) {
     root,
     servers,
     problems,
+    reported,
     text: (name) => texts.get(name).toString(),
     open(name, text = readFileSync(join(root, name), "utf8")) {
       texts.set(name, Text.of(text.split("\n")));
@@ -49,6 +50,12 @@ function workspace(settings, root = scratch()) {
 describe("the real typescript-language-server", () => {
   const NAME = "日本 語#[1].ts";
   const typescript = { environment: { PATH: TOOLS + delimiter + process.env.PATH } };
+
+  it("is heard to call a file clean, so that the IDE bridge knows to wait for it", async () => {
+    const { root, open, reported } = workspace({ typescript }, scratch(TYPESCRIPT_PROJECT));
+    open("lib.ts");
+    await expect.poll(() => reported.get(join(root, "lib.ts"))).toEqual([]);
+  });
 
   it("reports, follows edits here and on disk, hovers and finds definitions", async () => {
     const root = scratch({
