@@ -211,7 +211,7 @@ describe("the hook", () => {
     const { host } = await editor(root);
     for (const nonsense of ["", "{oops", '{"cwd":"/absent"}', '{"cwd":7}'])
       expect(await runHook(command, nonsense, { cwd: root })).toEqual(SILENT);
-    expect(await runHook(command, "", { env: { HOME: root } })).toEqual(SILENT);
+    expect(await runHook(command, large, { env: { HOME: root } })).toEqual(SILENT);
     expect(host.documents()).toEqual([]);
   });
 });

@@ -30,7 +30,10 @@ it.each([
     {
       matcher: "apply_patch",
       hooks: [
-        { type: "command", command: `sh "$HOME"/'.codex/hooks/shijimi-follow.sh' 2>/dev/null || true` },
+        {
+          type: "command",
+          command: `sh "$HOME"/'.codex/hooks/shijimi-follow.sh' 2>/dev/null || cat >/dev/null`,
+        },
       ],
     },
   ]);

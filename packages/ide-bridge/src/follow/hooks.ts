@@ -58,12 +58,13 @@ const AGENTS = {
 
 /**
  * The same words in sh, zsh and fish, with no port or version in them: Codex asks for trust again whenever
- * they change. `$HOME` and `|| true` keep settings that are shared between machines harmless.
+ * they change. `$HOME` and `cat` keep settings that are shared between machines harmless: without the script,
+ * the payload is still read.
  */
 function commandFor(script: string, home: string): string {
   const quoted = (text: string): string => `'${text.replaceAll("'", `'"'"'`)}'`;
   const path = isWithin(home, script) ? `"$HOME"/${quoted(relative(home, script))}` : quoted(script);
-  return `sh ${path} 2>/dev/null || true`;
+  return `sh ${path} 2>/dev/null || cat >/dev/null`;
 }
 
 const isObject = (value: unknown): boolean => fields(value) === value && !Array.isArray(value);
