@@ -26,6 +26,18 @@ async function start(files = {}) {
   return { root, host, bridge, client: await Client.open(bridge), path: join(root, "a.ts") };
 }
 
+it("knows an open file that Claude Code names through a link, and reloads it for diagnostics", async () => {
+  const { client, host, root, path } = await start();
+  const link = join(root, "link.ts");
+  symlinkSync(path, link);
+  host.reveal({ path });
+  expect(await client.json("checkDocumentDirty", { filePath: link })).toMatchObject({ success: true });
+  await client.json("getDiagnostics", { uri: `file://${link}` });
+  writeFileSync(link, "new\n");
+  await client.json("getDiagnostics");
+  expect(host.read(path)).toBe("new\n");
+});
+
 describe("the lock file", () => {
   it("is private, names the real workspace, and goes at close", async () => {
     const real = scratch();
@@ -267,6 +279,15 @@ describe("notifications", () => {
     host.reveal({ path: join(root, ".env"), range: span(0, 0, 1, 0) });
     await expect.poll(() => client.heard("selection_changed").at(-1)).toMatchObject({ text: "" });
     expect(JSON.stringify(client.received)).not.toContain("TOKEN");
+  });
+
+  it.each([".env", "link"])("keep the secrets of %s from the tools too", async (name) => {
+    const { client, host, root } = await start({ ".env": "TOKEN=abc\n" });
+    symlinkSync(".env", join(root, "link"));
+    host.reveal({ path: join(root, name), range: span(0, 0, 1, 0) });
+    expect(host.selection().text).toContain("TOKEN");
+    for (const tool of ["getCurrentSelection", "getLatestSelection"])
+      expect(await client.json(tool)).toMatchObject({ success: true, text: "" });
   });
 
   it("hold a mention until the client listens, and send its text as the selection", async () => {

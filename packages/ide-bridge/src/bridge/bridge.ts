@@ -1,7 +1,6 @@
 import { randomBytes } from "node:crypto";
 import { rmSync } from "node:fs";
 import { createServer, type IncomingMessage, type Server } from "node:http";
-import { relative } from "node:path";
 import type { Duplex } from "node:stream";
 import { setImmediate } from "node:timers/promises";
 import {
@@ -12,10 +11,10 @@ import {
   ShijimiError,
   type Unsubscribe,
 } from "@shijimi/core";
-import { isSecretPath } from "@shijimi/core/secrets";
 import { EventEmitter } from "eventemitter3";
 import { asError } from "../events.js";
 import type { Environment } from "../paths.js";
+import { sharedSelection } from "../selection.js";
 import type { Connection, ConnectionOwner, IdeClient } from "./connection.js";
 import { FreshDiagnostics } from "./fresh-diagnostics.js";
 import { listen, refusal, refuse } from "./gate.js";
@@ -216,7 +215,7 @@ export class IdeBridge extends EventEmitter<IdeBridgeEvents> {
   }
 
   async #readSelection(): Promise<EditorSelection | undefined> {
-    const selection = await this.#host.selection?.();
+    const selection = await sharedSelection(this.#host);
     if (selection?.text) this.#lastWithText = selection;
     return selection;
   }
@@ -224,9 +223,7 @@ export class IdeBridge extends EventEmitter<IdeBridgeEvents> {
   async #sendSelection(): Promise<void> {
     const selection = await this.#readSelection();
     if (!selection) return;
-    // Selecting is not sending: the text of a file of secrets goes to the model only by `mention`.
-    const text = isSecretPath(relative(this.#host.root, selection.path)) ? "" : selection.text;
-    const params = wireSelection({ ...selection, text: text.slice(0, MAX_SELECTION_LENGTH) });
+    const params = wireSelection({ ...selection, text: selection.text.slice(0, MAX_SELECTION_LENGTH) });
     const key = JSON.stringify(params);
     for (const [connection, sent] of this.#connections) {
       if (sent === key) continue;

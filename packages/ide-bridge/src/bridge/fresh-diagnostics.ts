@@ -1,6 +1,7 @@
 import { statSync } from "node:fs";
 import { extname } from "node:path";
 import type { EditorHost } from "@shijimi/core";
+import { realPath } from "@shijimi/core/paths";
 
 /** Claude Code gives up on the call after two seconds. */
 const MAX_WAIT_MS = 1200;
@@ -44,7 +45,7 @@ export class FreshDiagnostics {
   expect(path: string, hasProblems: boolean): void {
     if (hasProblems) this.#served.add(extname(path));
     if (this.#expected.size >= MAX_EXPECTED) this.#expected.clear();
-    this.#expected.set(path, fingerprint(path));
+    this.#expected.set(realPath(path), fingerprint(path));
   }
 
   /** Resolves when the expected files that did change are reloaded and checked, or time is up. */
@@ -53,7 +54,7 @@ export class FreshDiagnostics {
     if (changed.length === 0) return;
     for (const path of changed) this.#expected.delete(path);
     const documents = await this.#host.documents();
-    const stale = documents.filter(({ path, dirty }) => !dirty && changed.includes(path));
+    const stale = documents.filter(({ path, dirty }) => !dirty && changed.includes(realPath(path)));
     await Promise.all(stale.map(({ path }) => this.#refresh(path)));
   }
 
@@ -73,7 +74,7 @@ export class FreshDiagnostics {
         resolve();
       };
       const listener = (reported: string): void => {
-        if (reported !== path) return;
+        if (realPath(reported) !== realPath(path)) return;
         clearTimeout(quiet);
         quiet = setTimeout(finish, QUIET_MS).unref();
       };

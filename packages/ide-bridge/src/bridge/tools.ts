@@ -11,7 +11,9 @@ import {
   type Range,
   ShijimiError,
 } from "@shijimi/core";
+import { realPath } from "@shijimi/core/paths";
 import { z } from "zod";
+import { sharedSelection } from "../selection.js";
 import type { FreshDiagnostics } from "./fresh-diagnostics.js";
 import { pathOf, uriOf, wireDiagnostics, wireSelection } from "./wire.js";
 
@@ -33,7 +35,8 @@ const json = (value: unknown): CallToolResult => say(JSON.stringify(value));
 const failure = (message: string): CallToolResult => json({ success: false, message });
 
 async function documentAt(host: EditorHost, path: string): Promise<OpenDocument | undefined> {
-  return (await host.documents()).find((document) => document.path === path);
+  const real = realPath(path);
+  return (await host.documents()).find((document) => realPath(document.path) === real);
 }
 
 function workspaceTools(server: McpServer, { host }: ToolContext): void {
@@ -74,7 +77,7 @@ function saveTool(server: McpServer, { host }: ToolContext): void {
       const document = await documentAt(host, path);
       if (!document) return failure(`Document not open: ${path}`);
       // A clean document may be older than the disk; writing it would undo the agent's edit.
-      if (document.dirty) await host.save?.(path);
+      if (document.dirty) await host.save?.(document.path);
       return json({ success: true, filePath: path, saved: true, message: "Document saved" });
     },
   );
@@ -87,7 +90,7 @@ function selectionTools(server: McpServer, { host, latestSelection }: ToolContex
   server.registerTool(
     "getCurrentSelection",
     { description: "The selection, or the cursor, in the active file" },
-    async () => answer(await host.selection?.(), "No active editor found"),
+    async () => answer(await sharedSelection(host), "No active editor found"),
   );
   server.registerTool(
     "getLatestSelection",

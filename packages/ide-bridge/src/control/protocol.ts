@@ -10,6 +10,7 @@ export interface EditorStatus {
   readonly pid: number;
   readonly root: string;
   readonly documents: readonly OpenDocument[];
+  /** In a secret-looking file, its text is left out. */
   readonly selection?: EditorSelection;
   /** Whether it follows the agent's edits. */
   readonly following: boolean;

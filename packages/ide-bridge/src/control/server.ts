@@ -9,6 +9,7 @@ import type { IdeBridge } from "../bridge/bridge.js";
 import { asError } from "../events.js";
 import type { Follower } from "../follow/follower.js";
 import { type Environment } from "../paths.js";
+import { sharedSelection } from "../selection.js";
 import { watchInbox } from "./inbox.js";
 import { type ControlCommands, type EditorStatus, PROTOCOL_VERSION, type Reply } from "./protocol.js";
 import { privateFolder, register, socketPath, sweep, tmuxWindow, unregister } from "./registry.js";
@@ -56,7 +57,7 @@ function handlers({ host, name = "shijimi", follower, bridge, showDiff }: Contro
       pid: process.pid,
       root: host.root,
       documents: await host.documents(),
-      selection: await host.selection?.(),
+      selection: await sharedSelection(host),
       following: follower?.enabled ?? false,
       bridge: bridge && { port: bridge.port, clients: bridge.clients },
     }),
