@@ -307,109 +307,7 @@ for _, buffer in ipairs(api.nvim_list_bufs()) do
   end
 end
 
--- Proposed changes, each in a tab of two scratch buffers
-
-local diffs = {}
-local status = ""
-local tabline_hidden = false
-
---- A waiting proposal shows here because, in terminal and insert mode, the mode's name covers any message.
-local function show_status()
-  vim.g.shijimi_status = vim.trim((next(diffs) and "Proposal:gt " or "") .. status)
-  vim.cmd("redrawstatus!")
-end
-
-local function scratch(name, text, path)
-  local buffer = api.nvim_create_buf(false, true)
-  api.nvim_buf_set_name(buffer, name)
-  -- The text is not an edit: `u` must not empty the proposal.
-  vim.bo[buffer].undolevels = -1
-  api.nvim_buf_set_lines(buffer, 0, -1, false, vim.split((text:gsub("\n$", "")), "\n", { plain = true }))
-  vim.bo[buffer].undolevels = vim.go.undolevels
-  vim.bo[buffer].bufhidden = "wipe"
-  vim.bo[buffer].modeline = false
-  vim.bo[buffer].syntax = vim.filetype.match({ filename = path }) or ""
-  return buffer
-end
-
-function host.close_diff(id, accepted)
-  local diff = diffs[id]
-  if not diff then
-    return
-  end
-  diffs[id] = nil
-  send("diff", id, accepted and api.nvim_buf_get_lines(diff.after, 0, -1, false) or false)
-  -- Buffers cannot go while one of their own autocommands runs.
-  vim.schedule(function()
-    show_status()
-    local here = api.nvim_get_current_tabpage() == diff.tab
-    for _, buffer in ipairs({ diff.before, diff.after }) do
-      pcall(api.nvim_buf_delete, buffer, { force = true })
-    end
-    if tabline_hidden and not next(diffs) then
-      vim.o.showtabline, tabline_hidden = 1, false
-    end
-    if here and api.nvim_win_is_valid(diff.origin) then
-      api.nvim_set_current_win(diff.origin)
-    end
-  end)
-end
-
-function host.open_diff(id, proposal, current)
-  look()
-  local name = ("shijimi://%d.%d/%%s/"):format(channel, id)
-  local label = fn.fnamemodify(proposal.path, ":t")
-  local diff = {
-    origin = api.nvim_get_current_win(),
-    before = scratch(name:format("current") .. label, current, proposal.path),
-    after = scratch(name:format("proposed") .. label, proposal.text, proposal.path),
-  }
-  vim.bo[diff.before].modifiable = false
-  -- Keys on their way to a terminal or a file must not answer it, so then the tab opens behind.
-  local behind = mode() == "t" or is_typing()
-  local function open()
-    vim.cmd("tab sbuffer " .. diff.before .. " | diffthis")
-    diff.tab = api.nvim_get_current_tabpage()
-    local unsaved = buffer_of(proposal.path) and vim.bo[buffer_of(proposal.path)].modified
-    vim.wo.winbar = (unsaved and "On disk, without your unsaved edits: " or "Current: ")
-      .. fn.strtrans(fn.fnamemodify(proposal.path, ":~:.")):gsub("%%", "%%%%")
-    api.nvim_open_win(diff.after, true, { split = "right" })
-    vim.cmd("diffthis")
-    vim.wo.winbar = "Enter accept  Esc reject  do drop hunk"
-    vim.cmd("silent! normal! gg]c[c")
-  end
-  if behind then
-    -- A tab line that came and went would resize the terminal while the agent draws in it.
-    if mode() == "t" and vim.o.showtabline == 1 and fn.tabpagenr("$") == 1 then
-      vim.o.showtabline, tabline_hidden = 0, true
-    end
-    api.nvim_win_call(diff.origin, open)
-  else
-    open()
-  end
-  diffs[id] = diff
-  show_status()
-  local left_insert = -math.huge
-  for _, buffer in ipairs({ diff.before, diff.after }) do
-    for key, accepted in pairs({ ["<CR>"] = true, ["<Esc>"] = false, q = false }) do
-      vim.keymap.set("n", key, function()
-        -- A second Esc out of insert mode is habit, and must not throw the user's edits away.
-        if key ~= "<Esc>" or now() - left_insert > TYPING_MS then
-          host.close_diff(id, accepted)
-        end
-      end, { buffer = buffer, nowait = true })
-    end
-    api.nvim_create_autocmd("InsertLeave", { buffer = buffer, callback = function() left_insert = now() end })
-    api.nvim_create_autocmd("BufWipeout", { buffer = buffer, callback = function() host.close_diff(id, false) end })
-  end
-end
-
--- What `shj nvim` adds: commands, a key and a status-line value
-
-function host.set_status(text)
-  status = text
-  show_status()
-end
+-- What `shj nvim` adds: commands and a key
 
 function host.say(text)
   api.nvim_echo({ { text, "WarningMsg" } }, true, {})
@@ -444,10 +342,12 @@ end
 function host.detach()
   pcall(api.nvim_del_augroup_by_id, group)
   vim.on_key(nil, keys)
-  for id in pairs(diffs) do
-    host.close_diff(id, false)
-  end
+  host.close_diffs()
   package.loaded["shijimi." .. channel] = nil
 end
+
+-- For neovim-diffs.lua, which is loaded next.
+host.shared = { send = send, look = look, mode = mode, now = now, is_typing = is_typing, buffer_of = buffer_of }
+host.shared.TYPING_MS = TYPING_MS
 
 package.loaded["shijimi." .. channel] = host

@@ -7,6 +7,7 @@ import {
   type EditorHost,
   type EditorSelection,
   errorCode,
+  errorMessage,
   type HostEvent,
   type OpenDocument,
   printable,
@@ -14,8 +15,10 @@ import {
   ShijimiError,
   type Unsubscribe,
 } from "@shijimi/core";
+import type { ChangeSet } from "@shijimi/core/git";
 import { realPath } from "@shijimi/core/paths";
 import { EventEmitter } from "eventemitter3";
+import { ChangeCursor } from "./changes.js";
 import { Rpc } from "./rpc.js";
 
 /** Options of {@link NeovimHost}. */
@@ -41,6 +44,7 @@ type Message =
   | ["selection" | "documents"]
   | ["diagnostics", string, Diagnostic[]]
   | ["diff", number, string[] | false]
+  | ["step", number]
   | ["command", "follow"]
   | ["command", "send", string, number, number];
 
@@ -73,6 +77,9 @@ export class NeovimHost extends EventEmitter<NeovimHostEvents> implements Editor
   readonly #diagnostics = new Map<string, readonly Diagnostic[]>();
   readonly #diffs = new Map<number, (lines: string[] | false) => void>();
   #lastDiff = 0;
+  #changes: ChangeCursor | undefined;
+  /** Files load at different speeds, and must be shown in the order of the keys. */
+  #steps: Promise<unknown> = Promise.resolve();
 
   constructor({ root, socket }: NeovimHostOptions) {
     super();
@@ -143,6 +150,19 @@ export class NeovimHost extends EventEmitter<NeovimHostEvents> implements Editor
     }
   }
 
+  /**
+   * Shows changed files side by side in a tab, one at a time, starting at the file or folder `path`. If `passive`,
+   * the tab opens behind a user who is typing. Throws `no-changes` if there is nothing to show.
+   */
+  async showChanges(
+    changes: ChangeSet,
+    { path, passive }: { readonly path?: string; readonly passive?: boolean } = {},
+  ): Promise<void> {
+    const cursor = new ChangeCursor(changes, path);
+    await this.#rpc.call("show_change", await cursor.read(), passive ? "passive" : "asked");
+    this.#changes = cursor;
+  }
+
   subscribe(listener: (event: HostEvent) => void): Unsubscribe {
     this.on("change", listener);
     return () => void this.off("change", listener);
@@ -171,6 +191,11 @@ export class NeovimHost extends EventEmitter<NeovimHostEvents> implements Editor
     this.#rpc.close();
   }
 
+  async #step(by: number): Promise<void> {
+    this.#changes?.step(by);
+    if (this.#changes) await this.#rpc.call("show_change", await this.#changes.read(), "step");
+  }
+
   #notified(message: Message): void {
     switch (message[0]) {
       case "diagnostics": {
@@ -181,6 +206,12 @@ export class NeovimHost extends EventEmitter<NeovimHostEvents> implements Editor
       }
       case "diff":
         return this.#diffs.get(message[1])?.(message[2]);
+      case "step":
+        this.#steps = this.#steps
+          .then(() => this.#step(message[1]))
+          .catch((error) => this.say(errorMessage(error)))
+          .catch(() => {}); // Neovim has gone.
+        return;
       case "command":
         if (message[1] === "follow") return void this.emit("toggleFollow");
         return void this.emit("send", message[2], message[3], message[4]);

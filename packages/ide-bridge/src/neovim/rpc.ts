@@ -7,6 +7,7 @@ import { asset } from "../paths.js";
 
 /** The script uses `getregion` and 'winfixbuf', which came with 0.10. */
 const OLDEST_API_LEVEL = 12;
+const SCRIPTS = ["neovim-host.lua", "neovim-diffs.lua"];
 const TOO_OLD = "shijimi needs Neovim 0.10 or later";
 const CALL = "local module, name = ...; return package.loaded[module][name](select(3, ...))";
 
@@ -20,7 +21,7 @@ interface Listeners {
   closed(): void;
 }
 
-/** Calls into shell/neovim-host.lua. Unlike the client library's, its calls settle when Neovim goes away. */
+/** Calls into the Lua scripts of shell/. Unlike the client library's, its calls settle when Neovim goes away. */
 export class Rpc {
   readonly #ready: Promise<{ client: NeovimClient; module: string }>;
   readonly #pending = new Set<(error: Error) => void>();
@@ -76,9 +77,9 @@ export class Rpc {
     stream.on("error", (error) => this.close(`Cannot reach Neovim: ${error.message}`));
     stream.on("close", () => this.close());
     if (this.#failure) stream.destroy();
-    const [{ attach }, script] = await Promise.all([
+    const [{ attach }, ...scripts] = await Promise.all([
       import("neovim"),
-      readFile(asset("neovim-host.lua"), "utf8"),
+      ...SCRIPTS.map((name) => readFile(asset(name), "utf8")),
     ]);
 
     // The library leaves a reader's error unhandled, so it reads from one that has none.
@@ -92,7 +93,7 @@ export class Rpc {
       await client.errWriteLine(TOO_OLD);
       throw new Error(TOO_OLD);
     }
-    await client.lua(script, [channel]);
+    for (const script of scripts) await client.lua(script, [channel]);
     return { client, module: `shijimi.${channel}` };
   }
 }

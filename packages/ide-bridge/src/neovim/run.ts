@@ -7,7 +7,7 @@ import { join } from "node:path";
 import { errorCode, errorMessage, formatContext, ShijimiError } from "@shijimi/core";
 import { IdeBridge, type Mention } from "../bridge/bridge.js";
 import { privateFolder } from "../control/registry.js";
-import { ControlServer } from "../control/server.js";
+import { ControlServer, type ControlServerOptions } from "../control/server.js";
 import { Follower } from "../follow/follower.js";
 import type { Environment } from "../paths.js";
 import { NeovimHost } from "./host.js";
@@ -49,7 +49,11 @@ async function serve(host: NeovimHost, environment: Environment): Promise<(IdeBr
   const options = { host, name: "Neovim", environment };
   const follower = new Follower({ host });
   const bridge = await IdeBridge.open(options).catch(report);
-  const control = await ControlServer.open({ ...options, follower, bridge }).catch(report);
+  const showDiff: ControlServerOptions["showDiff"] = async (request) => {
+    const { Repository, workingChanges } = await import("@shijimi/core/git");
+    await host.showChanges(await workingChanges(await Repository.open({ cwd: host.root })), request);
+  };
+  const control = await ControlServer.open({ ...options, follower, bridge, showDiff }).catch(report);
   const showStatus = (): void =>
     void host.setStatus(`${bridge?.label ?? ""} ${follower.label}`.trim()).catch(report);
   const send = async (context: Mention): Promise<void> => {

@@ -27,7 +27,7 @@ Run these in the project's folder. Lines and columns are 1-based; with \`--json\
 | \`shj status\` | lists the open files, marks the active (\`*\`) and unsaved ones, and prints the cursor or the selected text |
 | \`shj diagnostics [path]\` | prints the language servers' errors and warnings, which cover open files |
 | \`shj open path[:line[:column]]\` | shows the user a place |
-| \`shj diff [path]\` | shows the user the uncommitted changes (not in Neovim) |
+| \`shj diff [path]\` | shows the user the uncommitted changes |
 
 - A file marked unsaved differs from the disk. Ask the user to save it before you edit it.
 - None of these changes a file, or takes the keyboard from the user.
