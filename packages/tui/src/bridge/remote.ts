@@ -1,7 +1,14 @@
 // The `shj` commands that drive and read a running editor.
 import { resolve } from "node:path";
 import { setTimeout as delay } from "node:timers/promises";
-import { type Diagnostic, type EditorSelection, plural, type Position, ShijimiError } from "@shijimi/core";
+import {
+  type Diagnostic,
+  type EditorSelection,
+  errorCode,
+  plural,
+  type Position,
+  ShijimiError,
+} from "@shijimi/core";
 import { callEditor, type EditorStatus, findEditor, type RunningEditor } from "@shijimi/ide-bridge";
 import { report } from "../cli/output.js";
 import { displayPath, parseLocation, workspaceRoot } from "../paths.js";
@@ -29,7 +36,12 @@ const shown = (path: string): string => displayPath(process.cwd(), path);
 export async function open(location: string): Promise<void> {
   const target = await editor();
   const input = { ...parseLocation(location, process.cwd()), passive };
-  for (let tries = 1; !(await callEditor("open", input, target)); tries++) {
+  const opened = (): Promise<boolean> =>
+    callEditor("open", input, target).catch((error: unknown) => {
+      if (errorCode(error) !== "busy") throw error;
+      return false;
+    });
+  for (let tries = 1; !(await opened()); tries++) {
     if (tries === TYPING_WAIT.tries)
       throw new ShijimiError(
         "busy",
@@ -44,10 +56,13 @@ export async function diff(path: string | undefined): Promise<void> {
 }
 
 function describeSelection({ path, range, text }: EditorSelection): string[] {
-  if (!text) return [`Cursor: ${shown(path)}:${place(range.start)}`];
+  const start = `${shown(path)}:${place(range.start)}`;
+  if (place(range.start) === place(range.end)) return [`Cursor: ${start}`];
+  const heading = `Selection: ${start}-${place(range.end)}`;
+  if (!text) return [`${heading} (the text of a secret-looking file is left out)`];
   const lines = text.replace(/\n$/, "").split("\n");
   return [
-    `Selection: ${shown(path)}:${place(range.start)}-${place(range.end)}`,
+    heading,
     ...lines.slice(0, SELECTION_LINES).map((line) => `  | ${line}`),
     ...(lines.length > SELECTION_LINES ? [`  (${plural(lines.length - SELECTION_LINES, "more line")})`] : []),
   ];

@@ -1,8 +1,9 @@
 // The editor's IDE bridge, control socket and follower.
-import type { EditorHost } from "@shijimi/core";
+import { type EditorHost, ShijimiError } from "@shijimi/core";
 import { ControlServer, type ControlServerOptions, IdeBridge } from "@shijimi/ide-bridge";
 import { Follower, parseToolCall, type ToolCallLike } from "@shijimi/ide-bridge/follow";
 import type { App } from "../app/app.js";
+import { isAtWork } from "../diff/attention.js";
 import { showChanges } from "../diff/open.js";
 import { editorHost } from "../editor/host.js";
 import { look, span } from "../screen/style.js";
@@ -30,6 +31,9 @@ export async function startServices(app: App): Promise<Services> {
 
   // Unlike following, `shj open` asks for the file to be seen, so it comes out from under diff mode.
   const reveal: EditorHost["reveal"] = async (target) => {
+    // Keys meant for the view that is there would edit the file.
+    if (target.passive && app.layout.main !== app.editor.view && isAtWork(app))
+      throw new ShijimiError("busy", "The user is typing in the editor");
     await host.reveal(target);
     if (app.editor.active === app.editor.find(target.path)) app.layout.showMain(app.editor.view);
   };

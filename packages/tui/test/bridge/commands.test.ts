@@ -40,6 +40,15 @@ for (const [name, start] of Object.entries(editors)) {
       expect(readdirSync(join(place.environment.XDG_RUNTIME_DIR, "shijimi-editors"))).toEqual([]);
     });
 
+    it("keeps what is selected in a file of secrets from shj status", async () => {
+      const { run, ...place } = project();
+      writeFiles(place.cwd, { ".env": "TOKEN=abc\n" });
+      const editor = await start({ ...place, args: [".env"] });
+      editor.press(name === "nvim" ? "V" : "x");
+      await expect.poll(async () => (await run("status")).stdout).toContain("is left out");
+      expect((await run("status", "--json")).stdout).not.toContain("TOKEN");
+    });
+
     it("cleans up when its terminal closes", async () => {
       const editor = await start(project());
       const lockFile = await editor.lockFile();
@@ -95,9 +104,33 @@ describe.skipIf(lacks("nvim"))("shj nvim", () => {
     });
     const editor = await editors.nvim({ ...place, args: ["--", "-dashed"] });
     await editor.see("mine:-dashed:Agent:ON");
-    expect((await run("diff")).stderr).toBe("shj: Neovim cannot show diffs\n");
+    expect((await run("diff")).stderr).toBe(`shj: There are no changes in ${place.cwd}\n`);
     editor.press(",ta");
     expect((await editor.exited).exitCode).toBe(3);
+  });
+
+  it("shows the uncommitted changes, file by file", async () => {
+    const { run, ...place } = project();
+    const changes = { "a.txt": numbered({ 5: "five" }), "sub/日本 b.txt": numbered({ 20: "二十" }) };
+    writeFiles(place.cwd, { ...changes, "%|new": "fresh\n", "z.png": "\0png" });
+    const editor = await editors.nvim({ ...place, args: ["a.txt"] });
+    expect(await run("diff", "sub")).toMatchObject({ exitCode: 0 });
+    await editor.see(/3\/4 sub\/日本 b\.txt \(modified\)[^]*line 20.*二十/);
+    editor.press("]f");
+    await editor.see("4/4 z.png (added, binary)");
+    editor.press("]f");
+    await editor.see(/1\/4 %\|new \(added\)[^]*fresh/);
+    editor.press("2[f");
+    await editor.see("二十");
+    editor.press("Enter");
+    await expect.poll(editor.where).toBe("sub/日本 b.txt:20");
+    await editor.gone("Changes:gt");
+
+    editor.press("ityping");
+    await editor.see("typing");
+    expect(await run("diff")).toMatchObject({ exitCode: 0 });
+    editor.press(" on");
+    await editor.see(/typing on[^]*Changes:gt/);
   });
 
   it("reports diagnostics, and sends them with lines to Claude Code", async () => {
@@ -121,6 +154,24 @@ describe.skipIf(lacks("nvim"))("shj nvim", () => {
       "Cannot start the IDE bridge",
     );
   });
+});
+
+it("does not let a script put a file under keys that are meant for diff mode", async () => {
+  const { run, ...place } = project();
+  writeFiles(place.cwd, { "a.txt": numbered({ 5: "five" }) });
+  const editor = await editors.shijimi({ ...place, args: ["a.txt"] });
+  editor.press("Space", "G");
+  await editor.see(" DIFF ");
+  editor.press(":half");
+  await editor.see(":half");
+  expect(await run("open", "a.txt")).toMatchObject({
+    exitCode: 1,
+    stderr: expect.stringContaining("typing"),
+  });
+  editor.press("Esc");
+  await editor.see(" DIFF ");
+  await expect.poll(async () => (await run("open", "a.txt")).exitCode).toBe(0);
+  await editor.gone(" DIFF ");
 });
 
 it("says so when there is no editor, or no Neovim", async () => {
