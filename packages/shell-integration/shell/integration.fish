@@ -4,9 +4,18 @@
 if status is-interactive; and test "$SHIJIMI_SHELL_INTEGRATION" != 0
     test -n "$SHIJIMI_NONCE"; and set -g __shijimi_nonce $SHIJIMI_NONCE
     set -g __shijimi_cwd
+    set -q __shijimi_script; or set -g __shijimi_script (status filename)
 
     function __shijimi_preexec --on-event fish_preexec
         printf '\e]133;C;cmdline_url=%s;nonce=%s\a' (string escape --style=url -- "$argv") "$__shijimi_nonce"
+        # The shell is restarting itself: give its successor this file too.
+        set -l parts (string match -r -- '^ *exec +((?:[\w/.-]*/)?fish|"?\$SHELL"?)( +-l| +--login)? *$' "$argv")
+        and set -l program (string replace -r -- '.*SHELL.*' "$SHELL" $parts[2]; true)
+        and string match -q -- '*fish' $program
+        and command -q $program
+        and test -f "$__shijimi_script"
+        and set -lx SHIJIMI_NONCE $__shijimi_nonce
+        and exec $program (string match -r -- '-.*' "$parts[3]") --init-command "source "(string escape -- $__shijimi_script)
     end
 
     function __shijimi_postexec --on-event fish_postexec

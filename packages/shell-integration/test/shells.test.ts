@@ -3,7 +3,7 @@ import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { CommandTracker, defaultShell, shellInit, shellLaunch } from "@shijimi/shell-integration";
 import { describe, expect, it } from "vitest";
-import { lacks } from "../../core/test/support/sandbox.js";
+import { lacks, program } from "../../core/test/support/sandbox.js";
 import { homeOptions, open, PROMPT, run, screenOf, shell } from "./support/shell.js";
 
 const cases = JSON.parse(readFileSync(join(import.meta.dirname, "fixtures/shells.json"), "utf8"));
@@ -209,4 +209,40 @@ it("a shell with arguments of its own, or an unknown one, starts as given", () =
   expect(shellLaunch({ command: "C:\\Windows\\cmd.exe", env: {} }).shell).toBeUndefined();
   expect(shellLaunch({ command: "C:\\Program Files\\Git\\bin\\bash.exe", env: {} }).shell).toBe("bash");
   expect(defaultShell({ PATH: "/nowhere" }, "win32")).toBe("powershell.exe");
+});
+
+it.for([
+  ["bash", "exec bash", "profile rc"],
+  ["bash", 'exec "$SHELL" -l', "profile profile"],
+  ["zsh", "exec $SHELL -l", "rc rc"],
+  ["fish", "exec fish", "rc rc"],
+  ["fish", "exec $SHELL -l", "rc rc"],
+  ["fish4", "exec $SHELL", "rc rc"],
+])("%s keeps its integration through `%s`", async ([command, line, read], { skip }) => {
+  skip(lacks(command) || (command === "bash" && bashVersion < 5));
+  const rc = (name) => `export READ="$READ ${name}"; PS1="$READ>"\n`;
+  const files = {
+    ".profile": rc("profile"),
+    ".bashrc": rc("rc"),
+    ".zshrc": rc("rc"),
+    ".config/fish/config.fish": `set -gx READ "$READ rc"; function fish_prompt; echo -n "$READ>"; end`,
+  };
+  const terminal = await shell(command, files, { SHELL: program(command) });
+  terminal.send(`${line}\r`);
+  await expect.poll(() => terminal.read()).toMatch(new RegExp(`${read}>$`));
+  const record = await run(terminal, "sh -c 'env; exit 3'");
+  expect(record).toMatchObject({ command: "sh -c 'env; exit 3'", exitCode: 3, failed: true });
+  expect(record.output).not.toMatch(/SHIJIMI_(?:NONCE|RESTART)/);
+});
+
+it("bash's exec does everything else as usual", async () => {
+  const terminal = await shell("bash", { ".bashrc": "PS1='> '; set -u" });
+  for (const [line, output] of [
+    ["exec 7>kept; echo $# >&7; cat kept", "0"],
+    ["true || exec bash; (A=1 exec printenv A)", "1"],
+    ["(exec -a name bash -c 'echo $0 ]')", "name ]"],
+    ['f() { exec echo "${1}"; }; export -f f; (f a); bash -uc "f b"', "a\nb"],
+    ["(exec echo ${HOME:0:0} bash)", "bash"],
+  ])
+    expect(await run(terminal, line)).toMatchObject({ exitCode: 0, output });
 });
