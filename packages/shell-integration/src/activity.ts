@@ -69,11 +69,14 @@ export class ActivityTracker {
   handle(event: OscMessage): void {
     if (event.type === "title") this.#title = fromTitle(event.title, this.#command);
     else if (event.type === "command-line") this.#command = event.command;
-    else if (event.type === "command-start") this.#forget(({ state }) => state === "done");
-    else if (event.type === "command-end") {
+    else if (event.type === "command-start") {
+      this.#command = event.command ?? this.#command;
+      this.#forget(({ state }) => state === "done");
+    } else if (event.type === "command-end") {
       // An agent that was killed cannot take back its last word. A script's report is meant to outlast it.
       this.#forget(({ state, agent }) => agent !== undefined && state !== "done" && state !== "failed");
       this.#title = undefined;
+      this.#command = "";
     } else if (event.type === "status") {
       const { state, id = "", app, kind, message } = event;
       if (state === "clear") {

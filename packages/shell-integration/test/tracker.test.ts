@@ -42,6 +42,14 @@ describe("test runners", () => {
     ["FAILED | 1 passed | 1 failed (9ms)", "ok | 2 passed | 0 failed (9ms)"],
     [" 1 fail", " 0 fail"],
     ["web:test:       Tests  2 failed | 1 passed (3)", "web:test:       Tests  3 passed (3)"],
+    ["== 1 failed, 2 subtests passed in 0.1s ==", "== 1 passed, 2 subtests passed in 0.1s =="],
+    ["TOTAL: 1 FAILED, 2 SUCCESS", "TOTAL: 3 SUCCESS"],
+    ["DONE 3 tests, 1 failure in 0.2s", "DONE 3 tests in 0.2s"],
+    ["test cases: 2 | 1 passed | 1 failed", "test cases: 2 | 1 passed | 1 failed as expected"],
+    ["2 scenarios (1 failed, 1 passed)", "2 scenarios (2 passed)"],
+    ["# FAIL:  1", "# FAIL:  0"],
+    ["[error] Failed: Total 3, Failed 1, Errors 0", "[info] Passed: Total 3, Failed 0, Errors 0"],
+    ["Tests Passed: 1, Failed: 1, Skipped: 0", "Tests Passed: 2, Failed: 0, Skipped: 0"],
     ["1 error in 0.11s", "1 xfailed in 0.11s"],
     ["FAIL\tdemo [build failed]", "FAIL to plan, plan to fail"],
   ])("%j is a failure, and %j is not", (failing, passing) => {
@@ -66,6 +74,16 @@ describe("test runners", () => {
     expect(tracker.failure).toBeUndefined();
   });
 
+  it.each([
+    ["3 examples, 1 failure", "\x1b[2J", "3 examples, 0 failures"],
+    ["TOTAL: 1 FAILED, 2 SUCCESS", "Chrome: Executed 0 of 3 SUCCESS", "TOTAL: 3 SUCCESS"],
+  ])("clears a watcher's %j at its next passing run", (failing, between, passing) => {
+    const tracker = track(start("watch"), `${failing}\r\n`);
+    expect(tracker.failing).toBe(true);
+    tracker.write(`${between}\r\n${passing}\r\n`);
+    expect(tracker.failure).toBeUndefined();
+  });
+
   it("does not let one package's pass hide another's failure", () => {
     expect(
       track(block("npm test | cat", `${fixture("fail/jest.txt")}${fixture("pass/jest.txt")}`, 0)).failure,
@@ -85,6 +103,11 @@ describe("records", () => {
     expect(tracker.failure).toEqual({ command: "make", exitCode: 2, output: "boom" });
     tracker.write(block("true", "", 0));
     expect(tracker.failure).toBeUndefined();
+  });
+
+  it("takes a pager that is left early for no failure", () => {
+    const { history } = track(block("git log", "", 141), block("./server", "", 141));
+    expect(history.map(({ failed }) => failed)).toEqual([false, true]);
   });
 
   it("works with D alone, which is repeated at empty prompts", () => {
@@ -178,6 +201,8 @@ describe("activity", () => {
     [title("◐ Fixing"), "running", "Claude Code"],
     [title("◐ Fixing") + title("✳ Fixing"), "unknown", "Claude Code"],
     [title("⠹ Fix | app"), "running", "Codex"],
+    [mark("C;cmdline_url=claude") + title("⠹ Fix"), "running", "Claude Code"],
+    [`\x1b]633;E;claude\x07${mark("D;0")}${title("⠹ Fix")}`, "running", "Codex"],
     [title("[ ! ] Action Required | app"), "waiting", "Codex"],
     [title("◐ Fixing") + mark("D;137"), "unknown", undefined],
     [activitySequence("waiting") + title("◐ Fixing") + mark("D;0"), "waiting", undefined],

@@ -10,7 +10,7 @@ const FAILED = [
   /^test result: FAILED\. \d+ passed/, // cargo
   /^\s*Summary \[.*\] .*tests? run: .*\b[1-9]\d* failed/, // nextest
   /^FAILED \((?:failures|errors)=\d/, // unittest
-  /^(?:=+ )?(?:\d+ \w+, )*[1-9]\d* (?:failed|errors?)(?:, \d+ \w+)* in \d[\d.]*(?:s| seconds)\b/, // pytest
+  /^(?:=+ )?(?:\d+ \w+, )*[1-9]\d* (?:failed|errors?)(?:, \d+ \w+(?: \w+)?)* in \d[\d.]*(?:s| seconds)\b/, // pytest
   /^FAIL\s+\S+\s+(?:[\d.]+s|\[(?:build|setup) failed\])$/, // go
   /^The following tests FAILED:$/, // ctest
   /^\[ {2}FAILED {2}\] \d+ tests?, listed below/, // GoogleTest
@@ -21,6 +21,13 @@ const FAILED = [
   /^Tests: \d+, Assertions: \d+, (?:Errors|Failures): [1-9]/, // PHPUnit
   /^Failed! +- Failed: +[1-9]/, // dotnet
   /^\s*Executed \d+ tests?, with [1-9]\d* failures?/, // XCTest
+  /^TOTAL: [1-9]\d* FAILED, \d+ SUCCESS$/, // Karma
+  /^DONE \d+ tests?, (?:\d+ skipped, )?[1-9]\d* failures?\b/, // gotestsum
+  /^(?:\[doctest\] )?test cases: +\d+ \|(?: +\d+ passed \|)? +[1-9]\d* failed(?! as)/, // Catch2, doctest
+  /^\d+ scenarios? \([1-9]\d* failed\b/, // Cucumber
+  /^# FAIL: +[1-9]\d*$/, // Automake
+  /^\[error\] Failed: Total \d+, Failed [1-9]/, // sbt
+  /^Tests Passed: \d+, Failed: [1-9]/, // Pester
 ];
 
 /** Summaries of a run without failures. */
@@ -31,18 +38,23 @@ const PASSED = [
   /^ 0 fail$|^ok \| \d+ passed|^ {2}\d+ (?:tests? )?passed\b/,
   /^test result: ok\./,
   /^OK(?: \(.*\))?$/,
-  /^(?:=+ )?\d+ passed(?:, \d+ \w+)* in \d/,
+  /^(?:=+ )?\d+ passed(?:, \d+ \w+(?: \w+)?)* in \d/,
   /^ok\s+\S+\s+(?:[\d.]+s|\(cached\))/,
   /^100% tests passed|^Result: PASS$|^\[INFO\] Tests run: \d+, Failures: 0, Errors: 0|^Passed! +- Failed: +0/,
   /^(?:\d+ [a-z]+, )+0 failures\b/,
+  /^TOTAL: \d+ SUCCESS$|^DONE \d+ tests?(?:, \d+ skipped)? in /,
 ];
 
 /** What watchers print between two runs. */
-const NEXT_RUN = /\x1bc|\x1b\[[23]J|RERUN|[Rr]estarting|Watch Usage|(?:for|on) (?:file )?changes|\[Running/;
+const NEXT_RUN =
+  /\x1bc|\x1b\[[23]J|RERUN|[Rr]estarting|Watch Usage|(?:for|on) (?:file )?changes|\[Running|Executed 0 of/;
 /** Cheap tests on raw output: only lines that hold one of these words are looked at closely. */
 const FAILURE_HINT =
   /fail(?:(?<=(?:\d|\d tests?|#|\xb9)(?:\x1b\[[\d;]*m)* (?:\x1b\[[\d;]*m)*fail)|(?= +\d))|FAIL|Failure|Failed[:!]|Errors: |error(?<=\d error)|\x1b\[\?(?:1049|1047|47)[hl]/g;
-const ANY_HINT = new RegExp(`${FAILURE_HINT.source}|${NEXT_RUN.source}|pass|PASS|ok|OK`, "g");
+const ANY_HINT = new RegExp(
+  `${FAILURE_HINT.source}|${NEXT_RUN.source}|pass|PASS|ok|OK|SUCCESS|DONE|0 failures`,
+  "g",
+);
 const ALTERNATE_SWITCH = /^\x1b\[\?\d+([hl])$/;
 /** No summary is longer, colours included. */
 const MAX_LINE = 2000;

@@ -10,6 +10,8 @@ import { onlyShowsText, TestScanner } from "./test-output.js";
 export const HISTORY_LIMIT = 40;
 /** Ctrl+C, Ctrl+Z (on Linux, then macOS) and Ctrl+C on Windows: the user's doing, so no failure. */
 const INTERRUPTED = [130, 148, 146, -1073741510, 3221225786];
+/** How `git log` ends when its pager is left before the last page. */
+const BROKEN_PIPE = 141;
 /** Echoed input kept for shells that do not send the command's text. */
 const MAX_ECHO = 64 * 1024;
 
@@ -233,8 +235,9 @@ export class CommandTracker extends EventEmitter<CommandTrackerEvents> {
   }
 
   #end(open: OpenCommand, exitCode: number | undefined, output: string): void {
-    const testsFailed = this.failing && !(open.command && onlyShowsText(open.command));
-    const failed = testsFailed || (!!exitCode && !INTERRUPTED.includes(exitCode));
+    const shows = !!open.command && onlyShowsText(open.command);
+    const interrupted = INTERRUPTED.includes(exitCode ?? 0) || (shows && exitCode === BROKEN_PIPE);
+    const failed = (this.failing && !shows) || (!!exitCode && !interrupted);
     const record = { ...open, exitCode, output, failed, endedAt: Date.now() };
     const changes = failed || this.failing || (exitCode === 0 && this.#failure !== undefined);
     this.#history = [...this.#history.slice(1 - HISTORY_LIMIT), record];
