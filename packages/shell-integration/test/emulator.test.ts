@@ -176,3 +176,14 @@ it("goes on after any run of control sequences, however large their numbers", ()
     { numRuns: 50 },
   );
 });
+
+it("takes copies for the clipboard without control characters, and answers no request to read it", () => {
+  const hooks = { toProgram: vi.fn(), changed() {}, copied: vi.fn() };
+  const made = new Emulator(makeXterm(12, 4, 6), "dark", hooks);
+  const copy = (target, text) => `\x1b]52;${target};${Buffer.from(text).toString("base64")}\x07`;
+  const large = "x".repeat(1e6);
+  const ignored = `\x1b]52;c;?\x07${copy("p", "primary")}${copy("c", "")}`;
+  made.write(Buffer.from(ignored + copy("", "a\x1b[201~\tb\n") + copy("pc", large)));
+  expect(hooks.copied.mock.calls).toEqual([["a[201~\tb\n"], [large]]);
+  expect(hooks.toProgram).not.toHaveBeenCalled();
+});

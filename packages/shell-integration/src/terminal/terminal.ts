@@ -62,6 +62,8 @@ export interface TerminalEvents {
   /** A command has ended. {@link Terminal.history} has its output. */
   command: [record: Omit<CommandRecord, "output">];
   notice: [notice: Notice];
+  /** The program asks, by OSC 52, for this to go on the clipboard. Do so only if the user is working in it. */
+  copy: [text: string];
   /** The program has ended and all its output has been read. */
   exit: [exit: TerminalExit];
 }

@@ -6,6 +6,7 @@ import { readInput } from "../screen/reader.js";
 import { look, span } from "../screen/style.js";
 import { Surface } from "../screen/surface.js";
 import { takeOver } from "../screen/tty.js";
+import { setClipboard } from "../widgets/clipboard.js";
 import { mouseInput, piecesOf } from "./rows.js";
 
 /** Ctrl+\ */
@@ -42,6 +43,8 @@ export async function attach(terminal: Terminal, client: TerminalClient): Promis
     screen = next;
     draw();
   });
+  let focused = true;
+  terminal.on("copy", (text) => focused && setClipboard(stdout, text));
   await new Promise<void>((finish) => {
     if (terminal.info.exit) finish();
     terminal.on("exit", () => finish());
@@ -50,6 +53,7 @@ export async function attach(terminal: Terminal, client: TerminalClient): Promis
     readInput(stdin, (inputs) => {
       for (const input of inputs) {
         if (input.type === "key" && input.raw === DETACH) return finish();
+        if (input.type === "focus") ({ focused } = input);
         if (input.type === "key") terminal.send({ type: "key", sequence: input.raw });
         else if (input.type === "mouse") terminal.send(mouseInput(input));
         else if (input.type !== "background") terminal.send(input);

@@ -11,6 +11,7 @@ import type { View } from "../app/view.js";
 import type { Key, Mouse } from "../screen/input.js";
 import { keyHints, type Line, look, span } from "../screen/style.js";
 import type { Surface } from "../screen/surface.js";
+import { copyText } from "../widgets/clipboard.js";
 import { confirm } from "../widgets/confirm.js";
 import { pick } from "../widgets/picker.js";
 import { scrollKey } from "../widgets/scroll-keys.js";
@@ -328,6 +329,7 @@ export class TerminalPanel implements View {
       this.#viewports.set(terminal.info.id, new Viewport(this.#app, terminal));
       this.#known.add(terminal.info.id);
       terminal.on("command", () => this.#app.emit("workspace-changed"));
+      terminal.on("copy", (text) => terminal === this.#attended && copyText(this.#app, text, "the terminal"));
     }
     if (!this.#current || !ours.includes(this.#current.terminal)) {
       const closed = this.#current;

@@ -7,10 +7,15 @@ import type { App } from "../app/app.js";
  */
 export function copyText(app: App, text: string, from: string): void {
   if (!text) return;
-  app.display.write(`\x1b]52;c;${Buffer.from(text).toString("base64")}\x07`);
+  setClipboard(app.display, text);
+  app.say(`Copied ${plural([...graphemes(text)].length, "character")} from ${from}`);
+}
+
+/** The same without a word, for where there is no editor. */
+export function setClipboard(display: { write(text: string): unknown }, text: string): void {
+  display.write(`\x1b]52;c;${Buffer.from(text).toString("base64")}\x07`);
   // Either may be absent, and OSC 52 has been sent whatever they do.
   void Promise.allSettled([toTmux(text), toSystem(text)]);
-  app.say(`Copied ${plural([...graphemes(text)].length, "character")} from ${from}`);
 }
 
 /** By default tmux drops a program's OSC 52, but sends its own for `load-buffer -w`. */

@@ -320,3 +320,15 @@ it.skipIf(lacks("zsh"))("zsh's completion menu inserts, and never runs", async (
   editor.press("Tab");
   await editor.see(/^\$ whoami$/m);
 });
+
+it("passes on a program's copy only from the terminal that has the keyboard", async () => {
+  const editor = await startTerminal();
+  const copy = (text) => `printf '\\e]52;c;${Buffer.from(text).toString("base64")}\\a'`;
+  editor.press(`${copy("日本\n")}; until [ -e go ]; do sleep .05; done; ${copy("unseen")}; exit`, "Enter");
+  await editor.see("Copied 3 characters from the terminal");
+  editor.press("Alt+T");
+  await editor.see(" NOR ");
+  writeFileSync(join(editor.cwd, "go"), "");
+  await editor.gone("1 bash");
+  expect(editor.copies).toEqual(["日本\n"]);
+});

@@ -212,6 +212,8 @@ export class TerminalClient extends EventEmitter<TerminalClientEvents> {
         return this.#terminals.forEach((terminal) => terminal.show(message.watch, message.frame));
       case "command":
         return void this.#terminals.get(message.id)?.emit("command", message.record);
+      case "copy":
+        return void this.#terminals.get(message.id)?.emit("copy", message.text);
       case "bye":
         return this.#daemonEnded();
       case "info": {

@@ -178,6 +178,7 @@ export class TerminalDaemon {
     terminal.on("command", (record) =>
       this.#peers.forEach((peer) => peer.post({ type: "command", id, record })),
     );
+    terminal.on("copy", (text) => this.#peers.forEach((peer) => peer.post({ type: "copy", id, text })));
     terminal.on("exit", () => {
       // At once, so that clients learn how it ended before it goes.
       for (const peer of this.#peers) peer.sync(true);

@@ -20,6 +20,8 @@ const MAX_PROMPTS = 200;
 /** With no line end in this much, nothing can be left out, and holding more would only make one long stall. */
 const MAX_LINE_BYTES = 256 * 1024;
 const NOTHING: Buffer = Buffer.alloc(0);
+/** All but tab and line ends. In pasted text they could end the paste and type commands. */
+const CONTROLS = /[\0-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f]/g;
 const MOUSE_BUTTONS = { left: 0, middle: 1, right: 2, none: 3, "wheel-up": 4, "wheel-down": 4 };
 const MOUSE_ACTIONS = { release: 0, press: 1, move: 32 };
 const WHEEL_ROWS = 3;
@@ -30,6 +32,8 @@ export interface EmulatorHooks {
   /** Bytes for the program: input, and answers to its queries. */
   toProgram(bytes: Buffer): boolean;
   changed(): void;
+  /** The program asks for this to go on the clipboard. */
+  copied(text: string): void;
 }
 
 /** The one emulator of a terminal: output in; pictures, answers and encoded input out. */
@@ -68,6 +72,13 @@ export class Emulator {
         return body === "?" && hooks.toProgram(Buffer.from(`\x1b]${number};${color}\x1b\\`));
       });
     }
+    // A request to read the clipboard has "?" for its text, so it does not match and is never answered.
+    xterm.parser.registerOscHandler(52, (body) => {
+      const encoded = /^(?:[pq\d]*[cs]\w*)?;([\w+/=]+)$/.exec(body)?.[1] ?? "";
+      const text = Buffer.from(encoded, "base64").toString().replace(CONTROLS, "");
+      if (text) hooks.copied(text);
+      return true;
+    });
     xterm.buffer.onBufferChange(() => this.#replaced());
     this.#replaced();
   }
@@ -170,7 +181,7 @@ export class Emulator {
             : input.sequence,
         );
       case "paste": {
-        const text = input.text.replace(/\r?\n/g, "\r").replace(/[\0-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f]/g, "");
+        const text = input.text.replace(/\r?\n/g, "\r").replace(CONTROLS, "");
         if (modes.bracketedPasteMode) return type(`\x1b[200~${text}\x1b[201~`);
         return type(input.inert ? text.replace(/[\r\t]/g, " ") : text);
       }

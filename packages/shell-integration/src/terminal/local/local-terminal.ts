@@ -30,6 +30,8 @@ import { loadXterm, type Xterm } from "./xterm.js";
 const SURVEY_MS = 250;
 /** How long a program has to leave after the hang-up. */
 const HANG_UP_MS = 2000;
+/** Of copies that come this close together, only the last is passed on. */
+const COPY_MS = 100;
 const MAX_TITLE = 500;
 
 /** Loads node-pty and xterm, and gives a function that starts terminals. */
@@ -75,6 +77,7 @@ class LocalTerminal extends EventEmitter<TerminalEvents> implements Terminal {
   readonly #exited: Promise<void>;
   #info: TerminalInfo;
   #survey: NodeJS.Timeout | undefined;
+  #copy: string | undefined;
   #reportsCwd = false;
   /** The chunk being read, its offset in the stream, and how much of it the emulator has had. */
   #chunk: Buffer = Buffer.alloc(0);
@@ -105,10 +108,18 @@ class LocalTerminal extends EventEmitter<TerminalEvents> implements Terminal {
     this.#emulator = new Emulator(xterm, given.theme, {
       toProgram: (bytes) => this.#pty.write(bytes),
       changed: () => this.#watchers.forEach((watcher) => watcher.changed()),
+      copied: (text) => {
+        if (this.#copy === undefined) setTimeout(() => this.#publishCopy(), COPY_MS);
+        this.#copy = text;
+      },
     });
     this.#tracker = new CommandTracker({ nonce, cwd, size: { columns, rows } })
       .on("osc", (event) => this.#osc(event))
-      .on("start", () => this.#update({ editing: undefined, busy: true }))
+      .on("start", ({ command = "" }) => {
+        // bash itself names a command only when it has ended.
+        this.#activity.handle({ type: "command-line", command });
+        this.#update({ editing: undefined, busy: true });
+      })
       .on("end", ({ output, ...record }) => {
         if (this.#isShell) this.#update({ program, busy: false });
         this.emit("command", record);
@@ -241,6 +252,11 @@ class LocalTerminal extends EventEmitter<TerminalEvents> implements Terminal {
     this.emit("notice", notice(state, `${agent} ${verb}`, reason));
   }
 
+  #publishCopy(): void {
+    if (this.#copy !== undefined) this.emit("copy", this.#copy);
+    this.#copy = undefined;
+  }
+
   #publishFailure(): void {
     const { failure } = this.#tracker;
     this.#update({ failure: failure && { terminalId: this.#info.id, ...failure } });
@@ -248,6 +264,7 @@ class LocalTerminal extends EventEmitter<TerminalEvents> implements Terminal {
 
   #exit(exit: TerminalExit): void {
     this.#emulator.flush();
+    this.#publishCopy();
     // A shell's own exit code is only that of its last command, which has been recorded already.
     this.#tracker.finish(this.#isShell ? undefined : exit.exitCode);
     this.#look();
