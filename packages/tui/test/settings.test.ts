@@ -25,6 +25,11 @@ describe("a bad setting is reported with its file, key and what was expected", (
       ),
     ],
     ['[agent]\ncommand = "x', expect.stringMatching(/^user\/config.toml:2:\d+: /)],
+    ['theme\u3000= "dark"', expect.stringContaining("a space that is not the plain one (U+3000)")],
+    ['# a\r\ntheme =\u00a0"dark"\r\n', expect.stringContaining("a space that is not the plain one (U+00A0)")],
+    ["theme = \u201cdark\u201d", expect.stringContaining("a curly quote (U+201C)")],
+    ['theme = "dark"\r[editor]\r', expect.stringContaining("a carriage return with no line feed")],
+    ['\u200btheme = "dark"', expect.stringContaining("an invisible character (U+200B)")],
     [
       Buffer.from("\ufefftheme = 'dark'", "utf16le"),
       "user/config.toml: it is not UTF-8 text; save it as UTF-8",

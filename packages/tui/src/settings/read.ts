@@ -18,20 +18,43 @@ export const projectSettingsPath = (root: string): string => join(root, ".shijim
 const isTable = (value: unknown): value is Table =>
   typeof value === "object" && value !== null && !Array.isArray(value);
 
+/** What looks like TOML's own spaces, quotes and signs, as pasted from a web page or typed in an IME. */
+const LOOKALIKES: readonly (readonly [RegExp, string])[] = [
+  [/[^\S \t\r\ufeff]/u, "a space that is not the plain one"],
+  [/[\u2018-\u201f]/u, "a curly quote"],
+  [/[\uff01-\uff5e]/u, "a full-width character"],
+  [/\r/u, "a carriage return with no line feed"],
+  [/(?!\t)\p{C}/u, "an invisible character"],
+];
+
+function nameLookalike(line = ""): string {
+  for (const [pattern, name] of LOOKALIKES) {
+    const code = pattern.exec(line)?.[0].codePointAt(0)?.toString(16).toUpperCase();
+    if (code) return `; this line has ${name} (U+${code.padStart(4, "0")})`;
+  }
+  return "";
+}
+
 function readToml(file: string, problems: string[]): Table {
+  let text = "";
   try {
     const stats = statSync(file, { throwIfNoEntry: false });
     if (!stats) return {};
     if (!stats.isFile() || stats.size > MAX_BYTES) throw new Error("expected a text file of at most 1 MiB");
     const bytes = readFileSync(file);
-    return parse(new TextDecoder("utf-8", { fatal: true }).decode(bytes));
+    text = new TextDecoder("utf-8", { fatal: true }).decode(bytes);
+    return parse(text);
   } catch (error) {
     // Only the first line: the rest quotes the file, which may hold a key.
     const message =
       error instanceof TypeError
         ? "it is not UTF-8 text; save it as UTF-8"
         : errorMessage(error).split("\n")[0];
-    problems.push(`${file}${error instanceof TomlError ? `:${error.line}:${error.column}` : ""}: ${message}`);
+    problems.push(
+      error instanceof TomlError
+        ? `${file}:${error.line}:${error.column}: ${message}${nameLookalike(text.split(/\r?\n/)[error.line - 1])}`
+        : `${file}: ${message}`,
+    );
     return {};
   }
 }
