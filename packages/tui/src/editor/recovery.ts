@@ -1,7 +1,17 @@
 // Unsaved text is copied to the state folder, and comes back when its editor has died.
 import { createHash, randomUUID } from "node:crypto";
-import { existsSync, mkdirSync, readdirSync, readFileSync, renameSync, rmSync } from "node:fs";
-import { join } from "node:path";
+import {
+  existsSync,
+  mkdirSync,
+  readdirSync,
+  readFileSync,
+  renameSync,
+  rmSync,
+  statSync,
+  utimesSync,
+} from "node:fs";
+import { uptime } from "node:os";
+import { basename, join } from "node:path";
 import { errorCode, errorMessage } from "@shijimi/core";
 import * as z from "zod/mini";
 import type { App } from "../app/app.js";
@@ -13,6 +23,8 @@ import { toText } from "./text.js";
 /** A copy is written when typing pauses this long, and at least this often while it goes on, in milliseconds. */
 const PAUSE_MS = 300;
 const AT_LATEST_MS = 3000;
+/** File times and the uptime may be this coarse. */
+const CLOCK_SLACK_MS = 2000;
 
 const copySchema = z.object({
   version: z.literal(1),
@@ -26,9 +38,23 @@ type Copy = z.output<typeof copySchema>;
 
 const hash = (text: string): string => createHash("sha256").update(text).digest("hex");
 
-function isAlive(pid: number): boolean {
+/** When a process began, by `Date.now`. Only Linux tells; elsewhere it is at least not before the machine's start. */
+function earliestStart(pid: number): number {
+  const boot = Date.now() - uptime() * 1000;
+  const stat = existsSync(`/proc/${pid}/stat`) ? readFileSync(`/proc/${pid}/stat`, "utf8") : "";
+  // The 22nd field counts hundredths of a second. The 2nd, in brackets, may hold spaces.
+  return boot + Number(stat.slice(stat.lastIndexOf(")")).split(" ")[20] ?? 0) * 10;
+}
+
+/** Whether the editor that wrote a copy still runs. After a restart, some other process may have its id. */
+function isInUse(file: string): boolean {
+  const pid = parseInt(basename(file));
   try {
-    return pid !== process.pid && process.kill(pid, 0);
+    return (
+      pid !== process.pid &&
+      earliestStart(pid) < statSync(file).mtimeMs + CLOCK_SLACK_MS &&
+      process.kill(pid, 0)
+    );
   } catch (error) {
     return errorCode(error) === "EPERM";
   }
@@ -55,7 +81,7 @@ export class Recovery {
   restore(): void {
     const { editor, root } = this.#app;
     const left = (existsSync(this.#folder) ? readdirSync(this.#folder) : []).filter(
-      (name) => /^\d+-.*\.json$/.test(name) && !isAlive(parseInt(name)),
+      (name) => /^\d+-.*\.json$/.test(name) && !isInUse(join(this.#folder, name)),
     );
     const names: string[] = [];
     for (const file of left.map((name) => join(this.#folder, name))) {
@@ -65,6 +91,7 @@ export class Recovery {
         const buffer = this.#takeIn(copy);
         if (buffer.dirty) names.push(editor.nameOf(buffer));
         // From here on it is this editor's copy, so no other brings it back too.
+        utimesSync(file, new Date(), new Date());
         renameSync(file, this.#fileOf(buffer));
         this.#note(buffer);
       } catch {
