@@ -4,7 +4,7 @@ import { describe, expect, it } from "vitest";
 import { scratch } from "../../core/test/support/sandbox.js";
 import { startEditor } from "./support/editor.js";
 
-/** Each case is the text, the keys (`⎋` is Esc), and the text that is then saved. */
+/** Each case is the text, the keys, and the text that is then saved. `⎋` is Esc; sent with `i` or `t`, it would be Alt. */
 const CASES = {
   "words and characters": [
     ["one two three\n", "wd", "two three\n"],
@@ -18,6 +18,10 @@ const CASES = {
     ["one two three\n", "ftd", "wo three\n"],
     ["one two three\n", "2ttd", "three\n"],
     ["one two three\n", "glFod", "one tw\n"],
+    ["a.b(c) d-e f\n", "Wd", "d-e f\n"],
+    ["a.b(c) d-e f\n", "EEd", "a.b(c) f\n"],
+    ["a.b(c) d-e\n", "glBd", "a.b(c) \n"],
+    ["one two\n", "eyglbR", "one one\n"],
     ["abc\n", "llhd", "ac\n"],
     ["abcdef\n", "v2ld", "def\n"],
     ["abcdef\n", "3lvhhd", "aef\n"],
@@ -52,11 +56,18 @@ const CASES = {
     ["  b\n", "oc⎋ggOa⎋", "  a\n  b\n  c\n"],
     ["one two\n", "ec1⎋", "1 two\n"],
     ["a\nb\n", "xcz⎋", "z\nb\n"],
+    ["a\n\nb\n", "jcz⎋", "a\nz\nb\n"],
+    ["{\n  a\n}\n", "jxcz⎋", "{\n  z\n}\n"],
+    ["  a\n", "2oz⎋", "  a\n  z\n  z\n"],
+    ["  a\n", "2Oz⎋", "  z\n  z\n  a\n"],
+    ["  a\n", "A\r\rb⎋", "  a\n\n  b\n"],
+    ["  a\n    b\n", "jA\r\x7f}⎋", "  a\n    b\n  }\n"],
+    ["abc\n\nd\nefg\n", "llCd", "ab\n\nd\nef\n"],
     ["  ab\n", "gli\r⎋", "  a\n  b\n"],
     ["one two\n", "A\x17日本\x7f⎋", "one 日\n"],
     ["a\nb\nc\n", "CCi-⎋,d", "-a\n-b\n-\n"],
-    ["a\n", "ibc⎋id⎋u", "bca\n"],
-    ["a\n", "ibc⎋id⎋uuU", "bca\n"],
+    ["a\n", "ibc⎋;id⎋u", "bca\n"],
+    ["a\n", "ibc⎋;id⎋uuU", "bca\n"],
   ],
   searching: [
     ["a b1 b2 b3\n", "/b\\d\rd", "a  b2 b3\n"],
@@ -66,6 +77,10 @@ const CASES = {
     ["x f(y)\n", "/f(\rd", "x y)\n"],
     ["a.b axb a.b\n", "vllv*nd", "a.b axb \n"],
     ["one two one\n", "*nd", "one two \n"],
+    ["one stone one\n", "*nd", "one stone \n"],
+    ["x a-b\n", "/a\\-.\rd", "x \n"],
+    ["a1 b2\nc3\n", "xs\\d\rc-⎋", "a- b-\nc3\n"],
+    ["x a b a b\n", "/a\r/b\r/\x1b[A\x1b[A\rd", "x a b  b\n"],
     ["one two\n", "/two⎋d", "ne two\n"],
   ],
   "line endings": [
@@ -74,6 +89,12 @@ const CASES = {
     ["a\r\nb\r\n", "ld", "ab\r\n"],
     ["a\r\nb\r\n", "ji\x7f⎋", "ab\r\n"],
     ["a\r\nb\r\n", "J", "a b\r\n"],
+    ["abc\r\nd\r\n", "t\rd", "\r\nd\r\n"],
+    ["abc\r\nd\r\n", "f\r;iz⎋", "abcz\r\nd\r\n"],
+    ["ab\r\nc\r\n", "/\\n\rd", "abc\r\n"],
+    ["x\r\nab\r\ncd\r\n", "/b\\nc\rd", "x\r\nad\r\n"],
+    ["x\r\n(a\r\nb)c\r\n", "jvmmd", "x\r\nc\r\n"],
+    ["a\r\nb\r\n", "%cz⎋", "z\r\n"],
     ["\ufeffa\n", "ix⎋", "\ufeffxa\n"],
   ],
 };
@@ -89,5 +110,38 @@ describe("Helix keys", () => {
       results.push([text, keys, readFileSync(join(cwd, `${index}.txt`), "utf8")]);
     }
     expect(results).toEqual(cases);
+  });
+});
+
+describe("typing", () => {
+  it("indents a new Makefile with tabs", async () => {
+    const cwd = scratch();
+    const editor = await startEditor({ cwd, args: ["Makefile"] });
+    editor.press("iall:\r\tcc", "Ctrl+S");
+    await editor.see("Saved Makefile");
+    expect(readFileSync(join(cwd, "Makefile"), "utf8")).toBe("all:\n\tcc");
+  });
+
+  it("replaces nothing that was selected from outside meanwhile", async () => {
+    const cwd = scratch({ "a.txt": "one two\n" });
+    const editor = await startEditor({ cwd, args: ["a.txt"] });
+    editor.press("i", "F1", "Search the workspace\r", "two\r", "!", "Ctrl+S");
+    await editor.see("Saved a.txt");
+    expect(readFileSync(join(cwd, "a.txt"), "utf8")).toBe("one two!\n");
+  });
+});
+
+describe("the command line", () => {
+  it("refuses an argument that the command would ignore", async () => {
+    const editor = await startEditor({ cwd: scratch({ "a.txt": "kept\n" }), args: ["a.txt"] });
+    editor.press("iX", "Esc", ":bc! other.txt\r");
+    await editor.see("takes no argument");
+    expect(editor.text).toContain("Xkept");
+  });
+
+  it("opens at +line, and tells files of one name apart", async () => {
+    const cwd = scratch({ "a/i.txt": "1\n2\n3\n", "b/i.txt": "" });
+    const editor = await startEditor({ cwd, args: ["+3", "a/i.txt", "b/i.txt"] });
+    await editor.see(/^ a\/i.txt {2}b\/i.txt[^]* 3:1/);
   });
 });

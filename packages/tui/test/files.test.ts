@@ -5,8 +5,10 @@ import {
   readdirSync,
   readFileSync,
   renameSync,
+  rmSync,
   statSync,
   symlinkSync,
+  utimesSync,
   writeFileSync,
 } from "node:fs";
 import { join } from "node:path";
@@ -155,6 +157,40 @@ describe("a change on disk", () => {
     expect(editor.text).not.toContain("[+]");
   });
 
+  it("keeps the cursor's place when the lines around it change", async () => {
+    const { editor, path } = await open("a\nmiddle\nz\n");
+    editor.press("jlll");
+    await editor.see(" 2:4");
+    writeFileSync(path, "first\nmiddle\nlast\n");
+    await editor.see("3 last");
+    expect(editor.text).toContain(" 2:4");
+  });
+
+  it("says when the file is gone, and sees it come back", async () => {
+    const { editor, path } = await open("first\n");
+    editor.press("l");
+    await editor.see(" 1:2");
+    rmSync(path);
+    await editor.see("[not on disk]");
+    writeFileSync(path, "back\n");
+    await editor.see("1 back");
+    expect(editor.text).not.toContain("[not on disk]");
+  });
+
+  it("does not keep :wa from saving the other files", async () => {
+    const cwd = scratch({ "a.txt": "a\n", "b.txt": "b\n" });
+    const editor = await startEditor({ cwd, args: ["a.txt", "b.txt"] });
+    editor.press("r1", ":bn\r", "r2");
+    await editor.see("b.txt [+]");
+    writeFileSync(join(cwd, "a.txt"), "theirs\n");
+    editor.press(":wqa\r");
+    await editor.see(/b\.txt {2}[^]*\n NOR {2}b\.txt {2}[^]*a\.txt changed on disk/);
+    expect(["a.txt", "b.txt"].map((name) => readFileSync(join(cwd, name), "utf8"))).toEqual([
+      "theirs\n",
+      "2\n",
+    ]);
+  });
+
   it("keeps both sides when the buffer has edits", async () => {
     const { editor, path } = await open("first\n");
     editor.press("imine ");
@@ -197,6 +233,23 @@ describe("unsaved text", () => {
     await again.exited;
     expect(readFileSync(path, "utf8")).toBe("日本a\r\n");
     expect(copies(environment)).toEqual([]);
+  });
+
+  it("comes back although another process now has its editor's id, but not while that editor runs", async () => {
+    const { editor, cwd } = await open("a\n");
+    const { environment } = editor;
+    editor.press("imine");
+    await expect.poll(() => copies(environment)).toHaveLength(1);
+    const second = await startEditor({ cwd, environment, args: ["a.txt"] });
+    second.press("l");
+    await second.see(" 1:2");
+    expect(second.text).not.toContain("mine");
+
+    await editor.kill();
+    const reused = copies(environment)[0].replace(/\d+-[^/]*$/, `${process.pid}-old.json`);
+    renameSync(copies(environment)[0], reused);
+    utimesSync(reused, 1, 1);
+    await (await startEditor({ cwd, environment })).see("Recovered unsaved text in a.txt");
   });
 
   it("does not silently replace a file that changed meanwhile", async () => {

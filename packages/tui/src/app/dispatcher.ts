@@ -80,7 +80,7 @@ export class Dispatcher {
       app.layout.popup = undefined;
     }
     if (input.type === "key") return this.#key(input);
-    this.#prefix = "";
+    [this.#prefix, this.#count, app.editor.view.nextKey] = ["", 0, undefined];
     if (app.layout.cramped) return undefined;
     return input.type === "paste" ? app.layout.focused.paste?.(input.text) : app.layout.mouse(input);
   }

@@ -25,7 +25,12 @@ function operands(args: string[]): string[] {
   if (option === "-h" || option === "--help") leave(0, USAGE);
   if (option === "-V" || option === "--version") leave(0, `${version}\n`);
   if (option) leave(2, `unknown option ${JSON.stringify(option)}. Put -- before a file with such a name.`);
-  return args.toSpliced(end, 1);
+  const paths = args.toSpliced(end, 1);
+  // Programs that start $EDITOR name the line as `+12 path`.
+  const at = paths.findIndex(
+    (text, index) => index < end && index + 1 < paths.length && /^\+\d+$/.test(text),
+  );
+  return at < 0 ? paths : paths.toSpliced(at, 2, `${paths[at + 1]}:${paths[at]!.slice(1)}`);
 }
 
 function run(): void {

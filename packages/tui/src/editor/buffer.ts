@@ -8,7 +8,7 @@ import {
 } from "@codemirror/state";
 import type { Lines } from "../syntax/colours.js";
 import type { FileText } from "./bytes.js";
-import { toText } from "./text.js";
+import { cursorOf, snap, toOffset, toPosition, toText } from "./text.js";
 
 interface Step {
   readonly changes: ChangeSet;
@@ -49,6 +49,8 @@ export class TextBuffer {
   bom: boolean;
   /** The file changed on disk while this had unsaved edits. */
   conflict = false;
+  /** It has a path, but no file is there: it is new, or the file was deleted. */
+  missing: boolean;
   /** The first line and cell on screen. */
   readonly scroll = { top: 0, left: 0 };
 
@@ -67,6 +69,7 @@ export class TextBuffer {
   ) {
     this.doc = this.#saved = toText(file?.text ?? "");
     this.bom = file?.bom ?? false;
+    this.missing = path !== undefined && !file;
     this.#changed = changed;
   }
 
@@ -103,7 +106,7 @@ export class TextBuffer {
   }
 
   /** Edits the text. Changes join into one undo step until `commit`. By default the selection moves with its text. */
-  change(spec: ChangeSpec, select?: (changes: ChangeSet) => EditorSelection): void {
+  change(spec: ChangeSpec, selection?: EditorSelection): void {
     const changes = Changes.of(spec, this.doc.length, "\n");
     if (changes.empty) return;
     const inverse = changes.invert(this.doc);
@@ -115,7 +118,7 @@ export class TextBuffer {
     );
     this.#redo.length = 0;
     this.#joining = true;
-    this.#apply(changes, select?.(changes) ?? this.selection.map(changes, 1));
+    this.#apply(changes, selection ?? this.selection.map(changes, 1));
   }
 
   /** Ends the undo step. */
@@ -130,12 +133,12 @@ export class TextBuffer {
     let [head, tail] = [0, 0];
     while (head < most && old[head] === text[head]) head++;
     while (tail < most - head && old[old.length - tail - 1] === text[text.length - tail - 1]) tail++;
-    const { number } = this.doc.lineAt(this.selection.main.head);
+    const place = toPosition(this.doc, cursorOf(this.doc, this.selection.main));
     const inside = this.selection.ranges.some(({ from, to }) => to > head && from <= old.length - tail);
     this.commit();
     this.change({ from: head, to: old.length - tail, insert: text.slice(head, text.length - tail) });
     this.commit();
-    if (inside) this.selection = EditorSelection.single(this.doc.line(Math.min(number, this.doc.lines)).from);
+    if (inside) this.selection = EditorSelection.single(snap(this.doc, toOffset(this.doc, place)));
   }
 
   /** Returns whether there was something to undo. */

@@ -4,7 +4,21 @@ import type { App } from "../app/app.js";
 import type { Command, Feature } from "../app/feature.js";
 import { copyText } from "../widgets/clipboard.js";
 import type { TextBuffer } from "./buffer.js";
-import { editEach, erase, indent, indentUnit, joinLines, openLine, overwrite, paste, type } from "./edits.js";
+import {
+  backspace,
+  breakLine,
+  clear,
+  editEach,
+  erase,
+  indent,
+  indentUnit,
+  joinLines,
+  openLines,
+  overwrite,
+  paste,
+  replace,
+  type,
+} from "./edits.js";
 import { word } from "./motions.js";
 import { select, withCharacter } from "./movement-commands.js";
 import { cursorOf, extentOf, indentOf, lineEnd, next, previous } from "./text.js";
@@ -13,6 +27,8 @@ import { cursorOf, extentOf, indentOf, lineEnd, next, previous } from "./text.js
 const MAX_PASTE = 100_000_000;
 /** Deeper than any code is nested. */
 const MAX_LEVELS = 100;
+/** Each new line gets a cursor. */
+const MAX_NEW_LINES = 10_000;
 
 /** What was last yanked or deleted, and whether `a` began the typing, so that Esc steps back onto it. */
 const memories = new WeakMap<App, { register: readonly string[]; appending: boolean }>();
@@ -49,6 +65,20 @@ function startTyping(
   select(app, (doc, range) => EditorSelection.cursor(at(doc, range)));
   memory(app).appending = appending;
   app.editor.setMode("insert");
+}
+
+function typeOnNewLines(app: App, below: boolean, count: number): void {
+  const { active } = app.editor;
+  const carets: SelectionRange[] = [];
+  const lines = Math.min(count, MAX_NEW_LINES);
+  openLines(active, below, lines);
+  for (const { head } of active.selection.ranges) {
+    const { number, from } = active.doc.lineAt(head);
+    for (let row = 0; row < lines; row++)
+      carets.push(EditorSelection.cursor(active.doc.line(number + row).from + head - from));
+  }
+  active.selection = EditorSelection.create(carets, active.selection.mainIndex * lines);
+  startTyping(app);
 }
 
 function stopTyping(app: App): void {
@@ -108,18 +138,13 @@ export const editingFeature: Feature = {
     normal("Type at the line's end", "A", (app) =>
       startTyping(app, (doc, range) => lineEnd(doc, doc.lineAt(cursorOf(doc, range)))),
     ),
-    normal("Type on a new line below", "o", (app) => (openLine(app.editor.active, true), startTyping(app))),
-    normal("Type on a new line above", "O", (app) => (openLine(app.editor.active, false), startTyping(app))),
+    normal("Type on a new line below", "o", (app, count) => typeOnNewLines(app, true, count)),
+    normal("Type on a new line above", "O", (app, count) => typeOnNewLines(app, false, count)),
     { title: "Back to normal mode", keys: { editor: ["Esc"] }, run: stopTyping },
     normal("Delete the selection", "d", (app) => step(app, () => cut(app))),
     normal("Change the selection", "c", (app) => {
-      const { active } = app.editor;
-      const { doc, selection } = active;
-      const lines = selection.ranges.every(
-        ({ from, to }) => to > from && doc.lineAt(from).from === from && doc.lineAt(to).from === to,
-      );
-      cut(app);
-      if (lines) openLine(active, false);
+      memory(app).register = selectedTexts(app.editor.active);
+      clear(app.editor.active);
       startTyping(app);
     }),
     normal("Yank the selection", "y", (app) => {
@@ -132,6 +157,10 @@ export const editingFeature: Feature = {
     ),
     normal("Paste after", "p", (app, count) => pasteRegister(app, true, count)),
     normal("Paste before", "P", (app, count) => pasteRegister(app, false, count)),
+    normal("Replace with what was yanked", "R", (app) => {
+      const { register } = memory(app);
+      if (register.length > 0) step(app, (buffer) => replace(buffer, register));
+    }),
     normal("Replace with a character", "r", (app) =>
       withCharacter(app, (text) => step(app, (buffer) => overwrite(buffer, text))),
     ),
@@ -144,13 +173,11 @@ export const editingFeature: Feature = {
       step(app, (buffer) => indent(buffer, -Math.min(count, MAX_LEVELS), tabWidth(app))),
     ),
     normal("Join lines", "J", (app) => step(app, joinLines)),
-    typing("Break the line", ["Enter", "Ctrl+J"], (buffer) =>
-      type(buffer, (doc, at) => `\n${indentOf(doc.lineAt(at)).slice(0, at - doc.lineAt(at).from)}`),
-    ),
+    typing("Break the line", ["Enter", "Ctrl+J"], breakLine),
     typing("Insert one level of indentation", ["Tab"], (buffer, app) =>
-      type(buffer, (doc) => indentUnit(doc, tabWidth(app))),
+      type(buffer, indentUnit(buffer, tabWidth(app))),
     ),
-    typing("Delete the character before", ["Backspace"], (buffer) => erase(buffer, previous)),
+    typing("Delete the character before", ["Backspace"], (buffer, app) => backspace(buffer, tabWidth(app))),
     typing("Delete the character after", ["Delete"], (buffer) => erase(buffer, next)),
     typing("Delete the word before", ["Ctrl+W", "Alt+Backspace"], (buffer) =>
       erase(buffer, (doc, at) => Math.min(at, word("back")(doc, EditorSelection.cursor(at)).head)),

@@ -1,5 +1,5 @@
 import { type ChangeSet, EditorSelection, type Text } from "@codemirror/state";
-import type { RevealTarget } from "@shijimi/core";
+import type { Position, RevealTarget } from "@shijimi/core";
 import { realPath } from "@shijimi/core/paths";
 import { EventEmitter } from "eventemitter3";
 import type { App } from "../app/app.js";
@@ -7,7 +7,7 @@ import { displayPath } from "../paths.js";
 import { type Line, look, span } from "../screen/style.js";
 import { TextBuffer } from "./buffer.js";
 import { readText } from "./disk.js";
-import { cursorOf, toOffset, toPosition } from "./text.js";
+import { cursorOf, snap, toOffset, toPosition } from "./text.js";
 import { EditorView } from "./view.js";
 
 export type Mode = "normal" | "insert" | "select";
@@ -58,10 +58,8 @@ export class Editor extends EventEmitter<EditorEvents> {
   open({ path, range, background }: RevealTarget): TextBuffer {
     const buffer = this.find(path) ?? this.add(realPath(path));
     if (range) {
-      buffer.selection = EditorSelection.single(
-        toOffset(buffer.doc, range.start),
-        toOffset(buffer.doc, range.end),
-      );
+      const offset = (position: Position): number => snap(buffer.doc, toOffset(buffer.doc, position));
+      buffer.selection = EditorSelection.single(offset(range.start), offset(range.end));
       if (!background) this.view.centre();
     }
     if (!background) this.activate(buffer);
@@ -127,7 +125,9 @@ export class Editor extends EventEmitter<EditorEvents> {
         ? [span(" [changed on disk]", look.error)]
         : active.dirty
           ? [span(" [+]", look.warning)]
-          : [],
+          : active.missing
+            ? [span(" [not on disk]", look.warning)]
+            : [],
       position: [span(`${cursors > 1 ? `${cursors} cursors  ` : ""}${line + 1}:${character + 1}`)],
     };
   }

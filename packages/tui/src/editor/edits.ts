@@ -2,7 +2,7 @@
 import { EditorSelection, type Line, type SelectionRange, type Text } from "@codemirror/state";
 import { type Extent, graphemes } from "@shijimi/core";
 import type { TextBuffer } from "./buffer.js";
-import { afterLine, endingAt, extentOf, indentOf, lastLine, lineEnd } from "./text.js";
+import { afterLine, endingAt, extentOf, indentOf, lastLine, lineEnd, previous } from "./text.js";
 
 /** One range's change. Afterwards the range is a cursor `caret` units into the new text, or else selects it. */
 export interface Edit extends Extent {
@@ -12,6 +12,8 @@ export interface Edit extends Extent {
 
 /** How many lines are looked at to learn a file's indentation. */
 const SAMPLE_LINES = 1000;
+/** Files that are indented with tabs even while they are empty. */
+const TABS_ONLY = /(\.(go|mk)|[\\/](GNUm|[Mm])akefile)$/;
 
 export function editEach(
   buffer: TextBuffer,
@@ -34,18 +36,53 @@ export function editEach(
     shift += insert.length - (to - from);
     return { from, to, insert };
   });
-  buffer.change(changes, () => EditorSelection.create(after, mainIndex));
+  buffer.change(changes, EditorSelection.create(after, mainIndex));
 }
 
 /** Text with the line endings that the file has at `at`. */
 export const withEndings = (doc: Text, at: number, text: string): string =>
   text.replace(/\r?\n/g, endingAt(doc, at));
 
-/** Types at each caret. */
-export function type(buffer: TextBuffer, text: (doc: Text, at: number) => string): void {
-  editEach(buffer, (doc, { from, to }) => {
-    const insert = withEndings(doc, from, text(doc, from));
-    return { from, to, insert, caret: insert.length };
+/** Types at each caret. It replaces nothing: an agent may have selected text while the user was typing. */
+export function type(buffer: TextBuffer, text: string): void {
+  editEach(buffer, (doc, { head }) => {
+    const insert = withEndings(doc, head, text);
+    return { from: head, to: head, insert, caret: insert.length };
+  });
+}
+
+/** Starts a line indented like the caret's. Indentation with nothing after it is not left behind. */
+export function breakLine(buffer: TextBuffer): void {
+  editEach(buffer, (doc, { head }) => {
+    const line = doc.lineAt(head);
+    const indent = indentOf(line).slice(0, head - line.from);
+    const insert = endingAt(doc, head) + indent;
+    const from = line.from + indent.length === head ? line.from : head;
+    return { from, to: head, insert, caret: insert.length };
+  });
+}
+
+/** Deletes the character before each caret or, in an indentation of spaces, one level. */
+export function backspace(buffer: TextBuffer, tabWidth: number): void {
+  let level: number | undefined;
+  erase(buffer, (doc, at) => {
+    const line = doc.lineAt(at);
+    const column = at - line.from;
+    if (column === 0 || !/^ +$/.test(line.text.slice(0, column))) return previous(doc, at);
+    level ??= indentUnit(buffer, tabWidth).length;
+    return at - (column % level || level);
+  });
+}
+
+/** Deletes each range to type in its place. Of whole lines, the first's indentation and the last's ending stay. */
+export function clear(buffer: TextBuffer): void {
+  editEach(buffer, (doc, range) => {
+    const { from, to } = extentOf(doc, range);
+    const first = doc.lineAt(from);
+    const lines = to > from && first.from === from && doc.lineAt(to).from === to;
+    if (!lines) return { from, to, insert: "", caret: 0 };
+    const insert = indentOf(first);
+    return { from, to: previous(doc, to), insert, caret: insert.length };
   });
 }
 
@@ -58,7 +95,8 @@ export function erase(buffer: TextBuffer, reach: (doc: Text, at: number) => numb
 }
 
 /** A tab, or the smallest step of two or more spaces that the file's lines take. */
-export function indentUnit(doc: Text, tabWidth: number): string {
+export function indentUnit({ doc, path }: TextBuffer, tabWidth: number): string {
+  if (TABS_ONLY.test(path ?? "")) return "\t";
   let least = Infinity;
   for (const text of doc.iterLines(1, Math.min(doc.lines, SAMPLE_LINES) + 1)) {
     if (text.startsWith("\t")) return "\t";
@@ -67,8 +105,8 @@ export function indentUnit(doc: Text, tabWidth: number): string {
   return " ".repeat(least <= 8 ? least : tabWidth);
 }
 
-/** Opens a line below or above each range, indented like its own. */
-export function openLine(buffer: TextBuffer, below: boolean): void {
+/** Opens lines below or above each range, indented like its own, and goes to the first. */
+export function openLines(buffer: TextBuffer, below: boolean, count: number): void {
   editEach(buffer, (doc, range) => {
     const line = doc.lineAt(below ? Math.max(range.from, range.to - 1) : range.from);
     const [at, indent, ending] = [
@@ -79,7 +117,7 @@ export function openLine(buffer: TextBuffer, below: boolean): void {
     return {
       from: at,
       to: at,
-      insert: below ? ending + indent : indent + ending,
+      insert: (below ? ending + indent : indent + ending).repeat(count),
       caret: indent.length + (below ? ending.length : 0),
     };
   });
@@ -98,6 +136,14 @@ export function paste(buffer: TextBuffer, texts: readonly string[], after: boole
     }
     return { from: at, to: at, insert: withEndings(doc, at, text) };
   });
+}
+
+/** Puts a text in place of each range. */
+export function replace(buffer: TextBuffer, texts: readonly string[]): void {
+  editEach(buffer, (doc, range, index) => ({
+    ...extentOf(doc, range),
+    insert: withEndings(doc, range.from, texts[Math.min(index, texts.length - 1)] ?? ""),
+  }));
 }
 
 /** Replaces every selected character but the line endings. */
@@ -125,7 +171,7 @@ function selectedLines({ doc, selection }: TextBuffer, joining = false): Line[] 
 
 /** Adds or, for negative `levels`, removes indentation. Blank lines stay as they are. */
 export function indent(buffer: TextBuffer, levels: number, tabWidth: number): void {
-  const unit = indentUnit(buffer.doc, tabWidth);
+  const unit = indentUnit(buffer, tabWidth);
   const steps = new RegExp(`^(?:\\t| {1,${unit === "\t" ? tabWidth : unit.length}}){0,${Math.abs(levels)}}`);
   const changes = selectedLines(buffer)
     .filter(({ text }) => text.trim())

@@ -1,4 +1,4 @@
-import { plural, ShijimiError } from "@shijimi/core";
+import { errorMessage, plural, ShijimiError } from "@shijimi/core";
 import { realPath } from "@shijimi/core/paths";
 import type { App } from "../app/app.js";
 import type { Feature } from "../app/feature.js";
@@ -22,7 +22,10 @@ async function write(app: App, argument: string, force: boolean): Promise<void> 
 
 async function writeAll(app: App): Promise<void> {
   const buffers = unsaved(app);
-  for (const buffer of buffers) await save(app, buffer);
+  const failures: string[] = [];
+  for (const buffer of buffers)
+    await save(app, buffer).catch((error: unknown) => failures.push(errorMessage(error)));
+  if (failures.length > 0) throw new ShijimiError("not-saved", failures.join("\n"));
   app.say(`Saved ${plural(buffers.length, "file")}`);
 }
 
@@ -88,8 +91,13 @@ export const filesFeature: Feature = {
       argument: "[path]",
       run: (app, { argument }) => write(app, argument, false).then(() => quit(app)),
     },
-    { title: "Quit", names: ["quit", "q"], keys: { global: ["Ctrl+Q"] }, run: quit },
-    { title: "Quit and discard unsaved changes", names: ["quit!", "q!"], run: discardAndQuit },
+    {
+      title: "Save every file and quit",
+      names: ["write-quit-all", "wqa", "xa"],
+      run: (app) => writeAll(app).then(() => quit(app)),
+    },
+    { title: "Quit", names: ["quit", "q", "qa"], keys: { global: ["Ctrl+Q"] }, run: quit },
+    { title: "Quit and discard unsaved changes", names: ["quit!", "q!", "qa!"], run: discardAndQuit },
     {
       title: "Open a file",
       names: ["open", "o", "e"],

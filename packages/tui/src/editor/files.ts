@@ -20,7 +20,10 @@ const saving = new WeakSet<TextBuffer>();
 
 /** Takes in what the disk has now. A dirty buffer keeps its text and is marked as in conflict, unless `force`d. */
 export function reload(app: App, buffer: TextBuffer, force = false): void {
-  const file = buffer.path === undefined || saving.has(buffer) ? undefined : readText(buffer.path);
+  if (buffer.path === undefined || saving.has(buffer)) return;
+  const file = readText(buffer.path);
+  buffer.missing = !file;
+  app.redraw();
   if (!file) return;
   const changed = file.text !== buffer.saved.toString();
   if (buffer.dirty && !force && file.text !== buffer.doc.toString()) {
@@ -31,7 +34,6 @@ export function reload(app: App, buffer: TextBuffer, force = false): void {
   if (changed || force) buffer.replace(file.text);
   buffer.saved = buffer.doc;
   buffer.bom = file.bom;
-  app.redraw();
 }
 
 function conflictMessage(app: App, buffer: TextBuffer): string {
@@ -72,6 +74,7 @@ export async function save(
   if (renamed) app.editor.emit("closed", buffer);
   buffer.path = path;
   buffer.saved = doc;
+  buffer.missing = false;
   if (renamed) app.editor.emit("opened", buffer);
   app.editor.emit("saved", buffer);
   app.emit("workspace-changed");

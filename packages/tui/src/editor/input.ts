@@ -26,12 +26,12 @@ export class EditorInput {
     const { text } = key;
     view.nextKey = undefined;
     if (nextKey) nextKey(key);
-    else if (mode === "insert" && text !== undefined) type(active, () => text);
+    else if (mode === "insert" && text !== undefined) type(active, text);
   }
 
   paste(text: string): void {
     const { active, mode } = this.#app.editor;
-    if (mode === "insert") type(active, () => text);
+    if (mode === "insert") type(active, text);
     else step(this.#app, (buffer) => paste(buffer, [text], false));
   }
 

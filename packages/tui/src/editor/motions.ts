@@ -2,7 +2,7 @@
 import { EditorSelection, type SelectionRange, type Text } from "@codemirror/state";
 import { graphemes } from "@shijimi/core";
 import { cellsOf, FAR, offsetAtCell } from "./columns.js";
-import { afterLine, cursorOf, extentOf, lastLine, lineEnd, next, previous } from "./text.js";
+import { afterLine, cursorOf, extentOf, flatten, lastLine, lineEnd, next, previous, snap } from "./text.js";
 
 export type Motion = (doc: Text, range: SelectionRange) => SelectionRange;
 
@@ -41,8 +41,7 @@ export const vertical =
       range.goalColumn ?? (character < FAR ? cellsOf(from.text.slice(0, character), tab) : character);
     const line = doc.line(Math.max(1, Math.min(from.number + rows, Math.max(from.number, lastLine(doc)))));
     const text = line.text.slice(0, lineEnd(doc, line) - line.from);
-    const far = (): number =>
-      goal >= text.length ? text.length : previous(doc, next(doc, line.from + goal)) - line.from;
+    const far = (): number => (goal >= text.length ? text.length : snap(doc, line.from + goal) - line.from);
     return EditorSelection.cursor(
       line.from + (goal < FAR ? offsetAtCell(text, goal, tab) : far()),
       0,
@@ -74,9 +73,9 @@ function* walk(doc: Text, at: number, forward: boolean): Generator<{ kind: Kind;
   }
 }
 
-/** `w`, `e` and `b`: selects up to the next word's start, this word's end, or back to a word's start. */
+/** `w`, `e` and `b`: selects up to the next word's start, this word's end, or back to a word's start. A `long` word ends only at a blank. */
 export const word =
-  (target: "next" | "end" | "back"): Motion =>
+  (target: "next" | "end" | "back", long = false): Motion =>
   (doc, range) => {
     const forward = target !== "back";
     const cursor = cursorOf(doc, range);
@@ -86,7 +85,8 @@ export const word =
     let anchor = forward ? cursor : next(doc, cursor);
     let [head, steps] = [anchor, 0];
     let last: Kind | undefined;
-    for (const { kind, reached } of walk(doc, anchor, forward)) {
+    for (const { kind: own, reached } of walk(doc, anchor, forward)) {
+      const kind = long && own === "other" ? "word" : own;
       // A stop right beside the cursor, and line breaks on the way, move the start instead of ending the motion.
       if (last === "newline") anchor = head;
       else if (last && stops(last, kind)) {
@@ -104,12 +104,13 @@ export const seek =
   (text: string, forward: boolean, through: boolean, count: number): Motion =>
   (doc, range) => {
     const cursor = cursorOf(doc, range);
-    const all = doc.toString();
-    let at = through ? cursor : forward ? next(doc, cursor) : previous(doc, cursor);
+    const { text: all, inward, outward } = flatten(doc);
+    let found = inward(through ? cursor : forward ? next(doc, cursor) : previous(doc, cursor));
     for (let left = count; left > 0; left--) {
-      at = forward ? all.indexOf(text, at + 1) : at > 0 ? all.lastIndexOf(text, at - 1) : -1;
-      if (at < 0) return range;
+      found = forward ? all.indexOf(text, found + 1) : found > 0 ? all.lastIndexOf(text, found - 1) : -1;
+      if (found < 0) return range;
     }
+    const at = outward(found);
     return covering(doc, cursor, through ? at : forward ? previous(doc, at) : next(doc, at));
   };
 
@@ -125,14 +126,15 @@ export const wholeLines: Motion = (doc, range) => {
 const BRACKETS = "()[]{}";
 
 /** `mm`: the bracket that pairs with the one at the cursor, else the one that closes around it. */
-export function matchingBracket(doc: Text, cursor: number): number {
-  const text = doc.toString();
+export function matchingBracket(doc: Text, from: number): number {
+  const { text, inward, outward } = flatten(doc);
+  const cursor = inward(from);
   const own = cursor < text.length ? BRACKETS.indexOf(text[cursor]!) : -1;
   const step = own % 2 === 1 ? -1 : 1;
   for (let at = cursor + step, depth = 1; at >= 0 && at < text.length; at += step) {
     const index = BRACKETS.indexOf(text[at]!);
     if (index < 0 || (own >= 0 && index >> 1 !== own >> 1)) continue;
-    if ((depth += index % 2 === 0 ? step : -step) === 0) return at;
+    if ((depth += index % 2 === 0 ? step : -step) === 0) return outward(at);
   }
-  return cursor;
+  return from;
 }

@@ -89,19 +89,26 @@ function lastCharacter(doc: Text, cursor: number): number {
   return Math.max(line.from, previous(doc, lineEnd(doc, line)));
 }
 
+/** Copies the main range onto the next lines that reach its columns. */
 function addCursorBelow({ editor: { active, view } }: App, count: number): void {
   const { doc, selection } = active;
-  const down = (at: number, rows: number): number =>
-    vertical(rows, view.options["tab-width"])(doc, EditorSelection.cursor(at)).head;
+  const down = (at: number, rows: number): SelectionRange =>
+    vertical(rows, view.options["tab-width"])(doc, EditorSelection.cursor(at));
+  const below = (at: number, rows: number): number | undefined => {
+    const { head, goalColumn } = down(at, rows);
+    const short = head === lineEnd(doc, doc.lineAt(head)) && down(head, 0).goalColumn !== goalColumn;
+    return short ? undefined : head;
+  };
   const { main } = selection;
   const cursor = cursorOf(doc, main);
   const anchor = main.anchor > main.head ? previous(doc, main.anchor) : main.anchor;
-  const height =
-    doc.lineAt(Math.max(anchor, cursor)).number - doc.lineAt(Math.min(anchor, cursor)).number + 1;
-  const fits = Math.floor((lastLine(doc) - doc.lineAt(Math.max(anchor, cursor)).number) / height);
-  const added = Array.from({ length: Math.min(count, fits) }, (_, index) =>
-    covering(doc, down(anchor, (index + 1) * height), down(cursor, (index + 1) * height)),
-  );
+  const bottom = doc.lineAt(Math.max(anchor, cursor)).number;
+  const height = bottom - doc.lineAt(Math.min(anchor, cursor)).number + 1;
+  const added: SelectionRange[] = [];
+  for (let rows = height; added.length < count && bottom + rows <= lastLine(doc); rows += height) {
+    const [from, to] = [below(anchor, rows), below(cursor, rows)];
+    if (from !== undefined && to !== undefined) added.push(covering(doc, from, to));
+  }
   if (added.length > 0)
     active.selection = EditorSelection.create(
       [...selection.ranges, ...added],
@@ -123,6 +130,9 @@ export const movementFeature: Feature = {
     moving("Select to the next word", { normal: ["w"] }, word("next")),
     moving("Select to the word's end", { normal: ["e"], editor: ["Ctrl+Right"] }, word("end")),
     moving("Select back to a word's start", { normal: ["b"], editor: ["Ctrl+Left"] }, word("back")),
+    moving("Select to the next word, counting punctuation in", { normal: ["W"] }, word("next", true)),
+    moving("Select to the word's end, counting punctuation in", { normal: ["E"] }, word("end", true)),
+    moving("Select back to a word's start, counting punctuation in", { normal: ["B"] }, word("back", true)),
     seeking("Select through a character", "f", true, true),
     seeking("Select up to a character", "t", true, false),
     seeking("Select back through a character", "F", false, true),

@@ -39,6 +39,9 @@ export function previous(doc: Text, at: number): number {
   return at - ([...graphemes(doc.sliceString(Math.max(0, at - REACH), at))].at(-1)?.length ?? 0);
 }
 
+/** The start of the grapheme that `at` is in. */
+export const snap = (doc: Text, at: number): number => (at < doc.length ? previous(doc, next(doc, at)) : at);
+
 /** The grapheme that the block cursor is on. */
 export function cursorOf(doc: Text, { anchor, head }: SelectionRange): number {
   return head > anchor ? previous(doc, head) : head;
@@ -59,4 +62,26 @@ export function toOffset(doc: Text, position: Position): number {
   if (position.line >= doc.lines) return doc.length;
   const line = doc.line(Math.max(position.line, 0) + 1);
   return Math.min(line.from + Math.max(position.character, 0), lineEnd(doc, line));
+}
+
+/** A whole text to search, with LF endings, so that no match starts or ends inside a CRLF. */
+export interface FlatText {
+  readonly text: string;
+  /** An offset in the buffer as one in `text`. */
+  readonly inward: (at: number) => number;
+  /** An offset in `text` as one in the buffer. */
+  readonly outward: (at: number) => number;
+}
+
+const flattened = new WeakMap<Text, FlatText>();
+
+export function flatten(doc: Text): FlatText {
+  let flat = flattened.get(doc);
+  if (flat) return flat;
+  const text = doc.toString().replaceAll("\r\n", "\n");
+  const lf = text.length === doc.length ? doc : toText(text);
+  const between = (from: Text, to: Text) => (at: number) =>
+    from === to ? at : toOffset(to, toPosition(from, at));
+  flattened.set(doc, (flat = { text, inward: between(doc, lf), outward: between(lf, doc) }));
+  return flat;
 }

@@ -1,4 +1,4 @@
-import { basename } from "node:path";
+import { basename, dirname, join } from "node:path";
 import type { EditorSelection, Line as DocLine } from "@codemirror/state";
 import type { Awaitable, Diagnostic } from "@shijimi/core";
 import type { App } from "../app/app.js";
@@ -149,9 +149,12 @@ export class EditorView implements View {
 
   #drawTabs(surface: Surface, focused: boolean): void {
     const { buffers, active } = this.#editor;
-    const tabs = buffers.map((buffer) => {
-      const name = `${basename(buffer.path ?? "[scratch]")}${buffer.dirty ? " +" : ""}`;
-      return { buffer, label: tabLabel(name, buffer === active, focused) };
+    const names = buffers.map(({ path }) => basename(path ?? "[scratch]"));
+    const tabs = buffers.map((buffer, index) => {
+      let name = names[index]!;
+      if (buffer.path && names.indexOf(name) !== names.lastIndexOf(name))
+        name = join(basename(dirname(buffer.path)), name);
+      return { buffer, label: tabLabel(buffer.dirty ? `${name} +` : name, buffer === active, focused) };
     });
     const endOfActive = (): number =>
       lineWidth(

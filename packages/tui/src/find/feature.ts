@@ -37,6 +37,11 @@ export const findFeature: Feature = {
     { title: "Search forward", keys: { normal: ["/"] }, run: async (app) => (await search(app)).ask(true) },
     { title: "Search backward", keys: { normal: ["?"] }, run: async (app) => (await search(app)).ask(false) },
     {
+      title: "Select the matches in the selection",
+      keys: { normal: ["s"] },
+      run: async (app) => (await search(app)).select(),
+    },
+    {
       title: "Go to the next match",
       keys: { normal: ["n"] },
       run: async (app, { count }) => (await search(app)).again(true, count),

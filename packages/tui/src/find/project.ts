@@ -67,8 +67,9 @@ async function grep(
       : error;
   });
   const hits: Choice<RevealTarget>[] = [];
-  for (const [, path = "", number, found = ""] of text.matchAll(/([^\0]+)\0(\d+)\0([^\n]*)\n?/g)) {
+  for (const [, path = "", number, row = ""] of text.matchAll(/([^\0]+)\0(\d+)\0([^\n]*)\n?/g)) {
     const line = Number(number) - 1;
+    const found = line === 0 ? row.replace(/^\ufeff/, "") : row;
     const character = Math.max(0, (anyCase ? found.toLowerCase() : found).indexOf(query));
     const range = { start: { line, character }, end: { line, character: character + query.length } };
     const excerpt = found

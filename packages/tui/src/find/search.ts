@@ -1,9 +1,9 @@
 // Searching in the active buffer.
 import { runInNewContext } from "node:vm";
-import { EditorSelection } from "@codemirror/state";
+import { EditorSelection, type SelectionRange } from "@codemirror/state";
 import { errorCode, type Extent, ShijimiError } from "@shijimi/core";
 import type { App } from "../app/app.js";
-import { extentOf } from "../editor/text.js";
+import { extentOf, flatten } from "../editor/text.js";
 import { ask } from "../widgets/ask.js";
 
 /** A pattern that backtracks for longer than this, in milliseconds, is stopped. */
@@ -14,10 +14,28 @@ const escape = (text: string): string => text.replace(/[\\^$.*+?()[\]{}|]/g, "\\
 /** Case counts only if there is a capital. What is not a valid pattern, such as `f(`, is looked for as it is. */
 function compile(query: string): RegExp {
   const flags = /(?<!\\)\p{Lu}/u.test(query) ? "gmu" : "gmui";
+  // JavaScript alone refuses a needless backslash before punctuation.
+  const source = query.replace(
+    /\\([^\w\s]| )/gu,
+    (_, mark: string) => `\\u{${mark.codePointAt(0)!.toString(16)}}`,
+  );
   try {
-    return new RegExp(query, flags);
+    return new RegExp(source, flags);
   } catch {
     return new RegExp(escape(query), flags);
+  }
+}
+
+function withinTime<T>(query: string, find: (pattern: RegExp) => T): T {
+  try {
+    return runInNewContext(
+      "find(pattern)",
+      { find, pattern: compile(query) },
+      { timeout: MAX_SEARCH_MS },
+    ) as T;
+  } catch (error) {
+    if (errorCode(error) !== "ERR_SCRIPT_EXECUTION_TIMEOUT") throw error;
+    throw new ShijimiError("too-slow", `The search for ${query} took too long and was stopped`);
   }
 }
 
@@ -47,23 +65,23 @@ function nearest(text: string, pattern: RegExp, at: number, forward: boolean): E
 
 export class Search {
   readonly #app: App;
+  readonly #history: string[] = [];
   #query = "";
 
   constructor(app: App) {
     this.#app = app;
   }
 
-  /** Asks for a pattern, and shows the match while it is typed. */
+  /** Asks for a pattern, and goes to its nearest match. */
   async ask(forward: boolean): Promise<void> {
-    const { active } = this.#app.editor;
-    const { selection, doc } = active;
-    const goBack = (): unknown => active.doc === doc && (active.selection = selection);
-    const preview = (query: string): unknown => goBack() && query && this.#go(query, forward);
-    const query = await ask(this.#app, { label: forward ? "/" : "?", onChange: preview });
-    goBack();
-    if (query === undefined) return;
-    this.#query = query || this.#query;
-    this.again(forward, 1);
+    if (await this.#askPattern(forward ? "/" : "?", (query) => this.#go(query, forward)))
+      this.again(forward, 1);
+  }
+
+  /** Asks for a pattern, and selects each of its matches inside the selection. */
+  async select(): Promise<void> {
+    if (!(await this.#askPattern("select: ", (query) => this.#selectAll(query))) || !this.#query) return;
+    if (!this.#selectAll(this.#query)) this.#app.say(`No match for ${this.#query}`, "warning");
   }
 
   again(forward: boolean, count: number): void {
@@ -79,29 +97,65 @@ export class Search {
     const after = /^[\p{L}\p{N}_]*/u.exec(doc.sliceString(from, from + 200))![0];
     const text = empty ? before + after : doc.sliceString(from, to);
     if (!text) return;
-    this.#query = escape(text);
+    // An end that is also a word's end must be one in the match too.
+    const edge = (inside: string, at: number): string =>
+      /\w/.test(inside) && !/\w/.test(at < 0 ? "" : doc.sliceString(at, at + 1)) ? "\\b" : "";
+    const start = empty ? from - before.length : from;
+    const literal = escape(text.replaceAll("\r\n", "\n"));
+    this.#query = edge(text[0]!, start - 1) + literal + edge(text.at(-1)!, start + text.length);
     this.#app.say(`n finds the next ${text}`);
+  }
+
+  /** Shows what a pattern would do while it is typed. Returns whether one was given. */
+  async #askPattern(label: string, preview: (query: string) => void): Promise<boolean> {
+    const { active } = this.#app.editor;
+    const { selection, doc } = active;
+    const scroll = { ...active.scroll };
+    const goBack = (): void => {
+      if (active.doc !== doc) return;
+      active.selection = selection;
+      Object.assign(active.scroll, scroll);
+    };
+    const onChange = (query: string): void => {
+      goBack();
+      if (query) preview(query);
+    };
+    const query = await ask(this.#app, { label, history: this.#history, onChange });
+    goBack();
+    this.#query = query || this.#query;
+    return query !== undefined;
+  }
+
+  #selectAll(query: string): boolean {
+    const { active } = this.#app.editor;
+    const { text, inward, outward } = flatten(active.doc);
+    const found: SelectionRange[] = [];
+    withinTime(query, (pattern) => {
+      for (const range of active.selection.ranges) {
+        const { from, to } = extentOf(active.doc, range);
+        const [start, end] = [inward(from), inward(to)];
+        for (const { index, 0: match } of text.slice(start, end).matchAll(pattern)) {
+          if (start + index < end)
+            found.push(EditorSelection.range(outward(start + index), outward(start + index + match.length)));
+        }
+      }
+    });
+    if (found.length > 0) active.selection = EditorSelection.create(found);
+    return found.length > 0;
   }
 
   #go(query: string, forward: boolean, count = 1): boolean {
     const { active, view, mode } = this.#app.editor;
-    const [text, pattern] = [active.doc.toString(), compile(query)];
-    const find = (): Extent | undefined => {
-      let match: Extent | undefined = extentOf(active.doc, active.selection.main);
-      for (let left = count; match && left > 0; left--) {
-        match = nearest(text, pattern, forward ? Math.max(match.to, match.from + 1) : match.from, forward);
-      }
-      return match;
-    };
-    let match;
-    try {
-      match = runInNewContext("find()", { find }, { timeout: MAX_SEARCH_MS }) as Extent | undefined;
-    } catch (error) {
-      if (errorCode(error) !== "ERR_SCRIPT_EXECUTION_TIMEOUT") throw error;
-      throw new ShijimiError("too-slow", `The search for ${query} took too long and was stopped`);
-    }
+    const { text, inward, outward } = flatten(active.doc);
+    const { from, to } = extentOf(active.doc, active.selection.main);
+    const match = withinTime(query, (pattern) => {
+      let last: Extent | undefined = { from: inward(from), to: inward(to) };
+      for (let left = count; last && left > 0; left--)
+        last = nearest(text, pattern, forward ? Math.max(last.to, last.from + 1) : last.from, forward);
+      return last;
+    });
     if (!match) return false;
-    const range = EditorSelection.range(match.from, match.to);
+    const range = EditorSelection.range(outward(match.from), outward(match.to));
     active.selection = mode === "select" ? active.selection.addRange(range) : EditorSelection.create([range]);
     view.centre();
     return true;

@@ -7,6 +7,9 @@ import { look, span } from "../screen/style.js";
 import { ask, type Completion } from "../widgets/ask.js";
 import { pick } from "../widgets/picker.js";
 
+/** What has been typed after `:`. */
+const history: string[] = [];
+
 const usable = (app: App): Command[] =>
   app.commands.all.filter((command) => command.available?.(app) ?? true);
 
@@ -35,12 +38,20 @@ function complete(app: App, text: string): Completion[] {
 }
 
 async function commandLine(app: App, initial = ""): Promise<unknown> {
-  const line = (await ask(app, { label: ":", initial, complete: (text) => complete(app, text) }))?.trim();
+  const line = (
+    await ask(app, { label: ":", initial, history, complete: (text) => complete(app, text) })
+  )?.trim();
   if (!line) return undefined;
   const found = app.commands.parse(/^\d+$/.test(line) ? `goto ${line}` : line);
   if (!found) return app.say(`There is no command "${line}". F1 lists them all.`, "error");
   if (found.command.available?.(app) === false)
     return app.say(`"${found.command.title}" is not available now`, "error");
+  // `:bc! other.txt` must not discard this buffer instead.
+  if (found.argument && !found.command.argument)
+    return app.say(
+      `"${found.command.title}" takes no argument, so "${found.argument}" was not understood`,
+      "error",
+    );
   return found.command.run(app, { argument: found.argument, count: 1 });
 }
 

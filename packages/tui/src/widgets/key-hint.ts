@@ -4,6 +4,9 @@ import { look, span } from "../screen/style.js";
 import type { Surface } from "../screen/surface.js";
 import { BOX_COLUMNS, drawBox } from "./box.js";
 
+/** Alphabetical, small letters first. A collator would take too long to load. */
+const rank = (keys: string): string => keys[0]!.toLowerCase() + (/^[A-Z]/.test(keys) ? "1" : "0") + keys;
+
 /** The keys that can follow the ones just pressed. */
 export class KeyHint {
   constructor(
@@ -13,10 +16,9 @@ export class KeyHint {
 
   draw(screen: Surface): void {
     const keyWidth = Math.max(...this.following.map(([keys]) => keys.length));
-    const lines = this.following.map(([keys, { title }]) => [
-      span(keys.padEnd(keyWidth + 2), look.accent),
-      span(title),
-    ]);
+    const lines = this.following
+      .toSorted(([a], [b]) => (rank(a) < rank(b) ? -1 : 1))
+      .map(([keys, { title }]) => [span(keys.padEnd(keyWidth + 2), look.accent), span(title)]);
     const columns = Math.ceil(lines.length / Math.max(1, screen.height - 4));
     const height = Math.ceil(lines.length / columns);
     const width = Math.min(

@@ -1,4 +1,4 @@
-import type { Awaitable } from "@shijimi/core";
+import { type Awaitable, textWidth } from "@shijimi/core";
 import type { App } from "../app/app.js";
 import type { View } from "../app/view.js";
 import { shorten } from "../screen/cells.js";
@@ -84,7 +84,7 @@ class Picker<T> implements View {
     this.#choices.slice(this.#top, this.#top + list.height).forEach(({ label, detail = "" }, y) => {
       const base = this.#top + y === this.#index ? look.chosen : look.popup;
       const right = shorten(detail, list.width >> 1);
-      list.line(y, [span(shorten(label, list.width - (right ? right.length + 1 : 0), cut))], base);
+      list.line(y, [span(shorten(label, list.width - (right ? textWidth(right) + 1 : 0), cut))], base);
       list.right(y, [span(right, look.muted)], base);
     });
   }
