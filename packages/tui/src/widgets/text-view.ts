@@ -34,12 +34,16 @@ interface Place {
   readonly row: number;
 }
 
+/** How many blocks off screen keep their layout, so that a long conversation does not grow without end. */
+const SPARE_LAYOUTS = 8;
+
 const START: Place = { block: 0, paragraph: 0, row: 0 };
 
 /** Scrolling, selectable text. A frame costs by the rows shown, however long the text is. */
 export class TextView {
   readonly #app: App;
   readonly #options: TextViewOptions;
+  /** The least recently used first. */
   readonly #layouts = new Map<number, BlockLayout>();
   /** The blocks already brought up to date for this frame or event. */
   readonly #fresh = new Set<number>();
@@ -166,6 +170,10 @@ export class TextView {
       const row = this.#rows(place.block, place.paragraph)[place.row]!;
       this.#shown.push({ place, row: this.#layout(place.block).styled(place.paragraph, row) });
     }
+    for (const index of this.#layouts.keys()) {
+      if (this.#layouts.size <= this.#fresh.size + SPARE_LAYOUTS) break;
+      this.#layouts.delete(index);
+    }
   }
 
   #layout(index: number): BlockLayout {
@@ -173,6 +181,7 @@ export class TextView {
     if (!layout || !this.#fresh.has(index)) {
       layout ??= new BlockLayout(() => this.#app.redraw());
       layout.update(this.#options.block(index));
+      this.#layouts.delete(index);
       this.#layouts.set(index, layout);
       this.#fresh.add(index);
     }
