@@ -14,6 +14,19 @@ function keyName(name: string): string {
   return RENAMED[name] ?? words.join("+").replace("Page+", "Page");
 }
 
+/** A terminal that only reads. It gets no colour palette, which would take most of the time to make it. */
+function inputTerminal(stdin: PassThrough): terminalKit.Terminal {
+  const sink = new PassThrough().resume();
+  const options = { stdin, stdout: sink, stderr: sink, generic: "xterm", appId: "xterm" };
+  const palette = Object.getOwnPropertyDescriptor(terminalKit, "Palette")!;
+  Reflect.defineProperty(terminalKit, "Palette", { value: Object });
+  try {
+    return terminalKit.createTerminal(options as unknown as terminalKit.Terminal.CreateOptions);
+  } finally {
+    Reflect.defineProperty(terminalKit, "Palette", palette);
+  }
+}
+
 interface KitMouse {
   readonly x: number;
   readonly y: number;
@@ -30,14 +43,7 @@ export class Decoder {
   #press = { x: -1, y: -1, time: 0, clicks: 0, button: "left" as Mouse["button"] };
 
   constructor() {
-    const sink = new PassThrough().resume();
-    const terminal = terminalKit.createTerminal({
-      stdin: this.#stream,
-      stdout: sink,
-      stderr: sink,
-      generic: "xterm",
-      appId: "xterm",
-    } as unknown as terminalKit.Terminal.CreateOptions);
+    const terminal = inputTerminal(this.#stream);
     terminal.grabInput({});
     terminal.on(
       "key",
