@@ -44,7 +44,9 @@ if [[ $- == *i* && ${SHIJIMI_SHELL_INTEGRATION-} != 0 ]]; then
     PROMPT_COMMAND=$first$hooks$last
   }
 
-  if ((BASH_VERSINFO[0] * 100 + BASH_VERSINFO[1] < 501)); then
+  if ! builtin printf -v PROMPT_COMMAND %s "${PROMPT_COMMAND-}" 2>/dev/null; then
+    : # It is read-only, as on audited hosts.
+  elif ((BASH_VERSINFO[0] * 100 + BASH_VERSINFO[1] < 501)); then
     __shijimi_wrap
   elif [[ ${PROMPT_COMMAND[*]-} != *__shijimi_prompt* ]]; then
     # Each element sees the real status. Element 0 is left to tools that treat the variable as a string.
@@ -54,7 +56,8 @@ if [[ $- == *i* && ${SHIJIMI_SHELL_INTEGRATION-} != 0 ]]; then
   # Exported, the marks would reach child shells that have no hook to go with them.
   builtin export -n PS0 PS1
 
-  function shijimi-agent-status {
+  # POSIX mode refuses this name.
+  builtin shopt -qo posix || function shijimi-agent-status {
     case ${1-} in
       running) builtin set working ;;
       waiting) builtin set blocked ;;

@@ -14,8 +14,8 @@ if [[ -o interactive ]]; then
   }
 
   function __shijimi_preexec {
-    case $1 in
-      (*[\\\;[:cntrl:]]*|*exec\ *|*source\ *|.\ *|'') __shijimi_unusual "${1:-$3}" ;;
+    case "${1:-;} $3" in
+      (*[\\\;[:cntrl:]]*|*exec\ *|*source\ *|.\ *|omz\ *) __shijimi_unusual "${1:-$3}" "$3" ;;
       (*) builtin print -rnu "$__shijimi_fd" -- $'\e]633;E;'"$1$__shijimi_c" ;;
     esac
   }
@@ -25,9 +25,18 @@ if [[ -o interactive ]]; then
     builtin local MATCH MBEGIN MEND match mbegin mend
     __shijimi_escape "$1"
     builtin print -rnu $__shijimi_fd -- $'\e]633;E;'"$__shijimi_text$__shijimi_c"
-    if [[ -n $__shijimi_zdotdir && $1 =~ '^ *exec +([^ ]*/)?(zsh|"?\$SHELL"?)( +-l| +--login)? *$' ]]; then
-      # The shell is restarting itself: send its successor through the same start-up.
-      if [[ ${(t)ZDOTDIR} == *export* ]]; then builtin export SHIJIMI_ZDOTDIR=$ZDOTDIR; fi
+    # $2 has its aliases expanded. Only commands that cannot care about ZDOTDIR may come first.
+    builtin local first='((cd|clear|reset|rehash)( [^;&|$`]*)?(&&|;|'$'\n'')[[:space:]]*)*'
+    builtin local restart='exec (-l )?([^ ]*/)?(zsh|"?\$\{?SHELL\}?"?)( -l| --login)?'
+    if [[ -n $__shijimi_zdotdir && $2 =~ "^($first$restart|omz reload)\$" ]]; then
+      # The shell is restarting itself: send its successor through the same start-up, or undo this if it does not.
+      builtin typeset -g __shijimi_undo="builtin unset ZDOTDIR SHIJIMI_ZDOTDIR SHIJIMI_NONCE"
+      if (( $+ZDOTDIR )); then __shijimi_undo+="; builtin typeset -g ZDOTDIR=${(q)ZDOTDIR}"; fi
+      if [[ ${(t)ZDOTDIR} == *export* ]]; then
+        builtin export SHIJIMI_ZDOTDIR=$ZDOTDIR
+        __shijimi_undo+="; builtin export ZDOTDIR"
+      fi
+      builtin sched +0 'builtin eval "$__shijimi_undo"'
       builtin export ZDOTDIR=$__shijimi_zdotdir SHIJIMI_NONCE=$__shijimi_nonce
     elif (( $+builtins[sched] )); then
       builtin sched +0 __shijimi_setup # A sourced file may assign the hook arrays afresh.

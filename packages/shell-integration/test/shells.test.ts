@@ -214,13 +214,18 @@ it("a shell with arguments of its own, or an unknown one, starts as given", () =
 it.for([
   ["bash", "exec bash", "profile rc"],
   ["bash", 'exec "$SHELL" -l', "profile profile"],
+  ["bash", "reload", "profile profile"],
   ["zsh", "exec $SHELL -l", "rc rc"],
+  ["zsh", "reload", "rc rc"],
+  ["zsh", "cd / && exec zsh", "rc rc"],
+  ["zsh", "omz reload", "rc rc"],
   ["fish", "exec fish", "rc rc"],
   ["fish", "exec $SHELL -l", "rc rc"],
   ["fish4", "exec $SHELL", "rc rc"],
 ])("%s keeps its integration through `%s`", async ([command, line, read], { skip }) => {
   skip(lacks(command) || (command === "bash" && bashVersion < 5));
-  const rc = (name) => `export READ="$READ ${name}"; PS1="$READ>"\n`;
+  const rc = (name) =>
+    `export READ="$READ ${name}"; PS1="$READ>"; alias reload='cd; exec $SHELL -l'; omz() { exec zsh; }`;
   const files = {
     ".profile": rc("profile"),
     ".bashrc": rc("rc"),
@@ -246,3 +251,20 @@ it("bash's exec does everything else as usual", async () => {
   ])
     expect(await run(terminal, line)).toMatchObject({ exitCode: 0, output });
 });
+
+it.skipIf(lacks("zsh"))("zsh undoes its plans for a restart that does not happen", async () => {
+  const options = homeOptions({ "z z/.zshrc": "PS1='> '" });
+  const env = { ...options.env, ZDOTDIR: `${options.cwd}/z z` };
+  const terminal = await open({ command: "zsh", ...options, env });
+  await expect.poll(() => terminal.read()).toBe(">");
+  await run(terminal, "cd missing && exec zsh");
+  expect((await run(terminal, "env | grep -e ZDOTDIR -e NONCE")).output).toBe(`ZDOTDIR=${env.ZDOTDIR}`);
+});
+
+it.each(["set -o posix", "readonly PROMPT_COMMAND=:"])(
+  "bash starts without a word after `%s`",
+  async (rc) => {
+    const terminal = await shell("bash", { ".bashrc": `PS1='> '; ${rc}` });
+    expect(await terminal.read()).toBe(">");
+  },
+);
