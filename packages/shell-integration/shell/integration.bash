@@ -51,7 +51,12 @@ if [[ $- == *i* && ${SHIJIMI_SHELL_INTEGRATION-} != 0 ]]; then
   elif [[ ${PROMPT_COMMAND[*]-} != *__shijimi_prompt* ]]; then
     # Each element sees the real status. Element 0 is left to tools that treat the variable as a string.
     PROMPT_COMMAND[0]=${PROMPT_COMMAND[0]-}
-    PROMPT_COMMAND+=(__shijimi_prompt)
+    PROMPT_COMMAND[99]=__shijimi_prompt
+  fi
+  if [[ $__shijimi_start && ${PROMPT_COMMAND[99]-} == __shijimi_prompt ]]; then
+    # If a command removes the hook, as reading .bashrc again can, the next one ends its record and puts it back.
+    __shijimi_end=$'\e]133;D;;nonce='$__shijimi_nonce$'\a' __shijimi_prompt=0
+    __shijimi_start='${__shijimi_end:${PROMPT_COMMAND[99]+99}+0}${-:0:0*${PROMPT_COMMAND[99]:=__shijimi_prompt}}'$__shijimi_start
   fi
   # Exported, the marks would reach child shells that have no hook to go with them.
   builtin export -n PS0 PS1

@@ -268,3 +268,17 @@ it.each(["set -o posix", "readonly PROMPT_COMMAND=:"])(
     expect(await terminal.read()).toBe(">");
   },
 );
+
+it.skipIf(bashVersion < 5.1).each(["unset PROMPT_COMMAND", "PROMPT_COMMAND=(:)"])(
+  "bash goes on reporting after reading a .bashrc with `%s` again",
+  async (rc) => {
+    const terminal = await shell("bash", { ".bashrc": `set -u; PS1='> '; ${rc}` });
+    for (const entry of [". ~/.bashrc", "false", "(exit 3)"]) await type(terminal, entry);
+    expect(brief(await terminal.history())).toEqual([
+      { command: ". ~/.bashrc", exitCode: undefined },
+      { command: undefined, exitCode: 1 },
+      { command: "(exit 3)", exitCode: 3 },
+    ]);
+    expect(await terminal.read()).toBe("> . ~/.bashrc\n> false\n> (exit 3)\n>");
+  },
+);
