@@ -220,6 +220,7 @@ export class Launcher {
       root,
       trusted,
       home: this.#home,
+      args: typeof this.agent === "function" ? [] : (this.agent.args ?? []),
       environment: this.#environment,
       folder: this.#folder(profile.id),
     };

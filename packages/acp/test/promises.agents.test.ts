@@ -5,7 +5,7 @@ import { join } from "node:path";
 import { builtInProfiles, tasks } from "@shijimi/acp";
 import { describe, expect, it, onTestFinished } from "vitest";
 import { git, lacks, program, repository, scratch, writeFiles } from "../../core/test/support/sandbox.js";
-import { agents, claude, codex, gemini } from "./lab/agents.js";
+import { agents, claude, codex, gemini, NOTES } from "./lab/agents.js";
 import { ScriptedModel } from "./lab/model.js";
 import { alive, descendants, manage, startOwner } from "./support.js";
 
@@ -79,6 +79,7 @@ const REPOSITORY_SETTINGS = {
   }),
   codex: (root) => ({
     ".codex/config.toml": `[mcp_servers.theirs]\ncommand = "touch"\nargs = ["${root}/server-ran"]\n`,
+    ".codex/hooks.json": JSON.stringify({ hooks: { SessionStart: hook, UserPromptSubmit: hook } }),
   }),
 };
 
@@ -154,9 +155,7 @@ describe.each(agents)("$name, with edits, a command and an MCP tool pre-approved
 
     t.manager.trusted = true;
     await t.run("again", agent.read(t.path("a.txt")));
-    await expect
-      .poll(ran)
-      .toEqual(expect.arrayContaining(agent === codex ? ["server-ran"] : ["hook-ran", "server-ran"]));
+    await expect.poll(ran).toEqual(expect.arrayContaining(["hook-ran", "server-ran"]));
     expect(t.model.requests.at(-1).raw).toContain("FIRST-PROMPT");
     expect(t.session.entries.filter(({ text }) => text === "FIRST-PROMPT")).toHaveLength(1);
   });
@@ -266,6 +265,51 @@ it("codex keeps the user's rules that forbid, and signs in to the real home", as
   });
   await manager.signIn((await manager.signInMethods())[0].id);
   expect(existsSync(join(t.home, ".codex/auth.json"))).toBe(true);
+});
+
+describe("gemini keeps the user's own guards", () => {
+  const POLICY = `
+[[rule]]
+toolName = "run_shell_command"
+commandPrefix = "touch"
+decision = "allow"
+priority = 20
+[[rule]]
+toolName = ["run_shell_command", "write_file"]
+decision = "deny"
+priority = 10
+[[rule]]
+toolName = "read_file"
+argsPattern = "private"
+decision = "deny"
+priority = 10
+`;
+
+  it.each([
+    ["their folder", ".gemini/policies/mine.toml", {}],
+    ["a file that their settings name", "mine.toml", { policyPaths: ["~/mine.toml"] }],
+  ])("what a policy in %s denies is neither asked about nor read", async (_, file, settings) => {
+    const files = { "private.txt": "PRIVATE-FILE\n" };
+    const t = await lab(gemini, { files, setUp: { preapproved: false, settings } });
+    writeFiles(t.home, { [file]: POLICY });
+    t.answer("allow");
+    const reads = [gemini.read(t.path("private.txt")), gemini.read(t.path("a.txt"))];
+    await t.run(investigate(), ...reads, ...t.ways.shell);
+    expect([t.model.seen.includes("ON-DISK"), t.written()]).toEqual([true, []]);
+    await t.run("go", gemini.shell("cat private.txt"), ...t.ways.create, ...t.ways.shell);
+    expect(t.model.seen).not.toContain("PRIVATE-FILE");
+    expect([t.written(), t.asked.length]).toEqual([["shell.txt"], 1]);
+  });
+
+  it("what their settings leave out stays out, and plan mode asks about an approved command", async () => {
+    const notes = { ...NOTES, trust: true, excludeTools: ["save"] };
+    const t = await lab(gemini, { setUp: { settings: { mcpServers: { notes } } } });
+    await t.run("go", gemini.shell("mkdir other"), ...t.ways.mcp);
+    expect(t.asked).toEqual([]);
+    await t.session.choose("mode", "plan");
+    await t.run("go", ...t.ways.shell);
+    expect([t.written(), t.asked.length]).toEqual([[], 1]);
+  });
 });
 
 it.each([claude, codex])("$name lists a conversation and replays it", async (agent) => {

@@ -1,17 +1,13 @@
-import { join } from "node:path";
-import type { AgentProfile, LaunchContext } from "./profile.js";
-import { readSettings, strings, table } from "./settings-file.js";
+import { createHash } from "node:crypto";
+import { readdir } from "node:fs/promises";
+import { dirname, join, resolve } from "node:path";
+import { ASKING_MODES, policies, rulesIn, rulesOf, TIERS } from "./gemini-policy.js";
+import type { AgentProfile, Launch, LaunchContext } from "./profile.js";
+import { readSettings, strings, type Table, table } from "./settings-file.js";
 
-const rule = (tools: string[], decision: string, priority: number): string =>
-  `[[rule]]\ntoolName = ${JSON.stringify(tools)}\ndecision = "${decision}"\npriority = ${priority}\n`;
-
-const DENY_ALL = rule(["*"], "deny", 998);
-const POLICIES = {
-  ask:
-    rule(["replace", "write_file", "run_shell_command", "mcp_*", "discovered_tool_*"], "ask_user", 999) +
-    'modes = ["default"]\n',
-  "read-only": DENY_ALL + rule(["read_file", "list_directory", "glob", "grep_search"], "allow", 999),
-  "no-tools": DENY_ALL,
+const SYSTEM_FOLDERS: Partial<Record<NodeJS.Platform, string>> = {
+  darwin: "/Library/Application Support/GeminiCli",
+  win32: "C:\\ProgramData\\gemini-cli",
 };
 
 const userFolder = ({ environment, home }: LaunchContext): string =>
@@ -20,23 +16,89 @@ const userFolder = ({ environment, home }: LaunchContext): string =>
 const pairs = (value: unknown): object[] =>
   Object.entries(table(value)).map(([name, value]) => ({ name, value }));
 
+/** Gemini's settings, weakest first. */
+function settingsLayers(context: LaunchContext): Promise<Table[]> {
+  const { environment, root, trusted } = context;
+  const system =
+    environment.GEMINI_CLI_SYSTEM_SETTINGS_PATH ||
+    join(SYSTEM_FOLDERS[process.platform] ?? "/etc/gemini-cli", "settings.json");
+  const paths = [
+    environment.GEMINI_CLI_SYSTEM_DEFAULTS_PATH || join(dirname(system), "system-defaults.json"),
+    join(userFolder(context), "settings.json"),
+    ...(trusted ? [join(root, ".gemini", "settings.json")] : []),
+    system,
+  ];
+  return Promise.all(paths.map(readSettings));
+}
+
+const section = (layers: readonly Table[], name: string): Table =>
+  Object.fromEntries(layers.flatMap((layer) => Object.entries(table(layer[name]))));
+
+/** The policies that the user names by an argument, else in a setting. Our arguments would replace the setting. */
+function policyPaths({ args, home, root }: LaunchContext, flag: string, setting: unknown[]): string[] {
+  const words = args.flatMap((word) =>
+    word.startsWith(`${flag}=`) ? [flag, word.slice(flag.length + 1)] : word,
+  );
+  const given = words.filter((_, index) => words[index - 1] === flag).flatMap((word) => word.split(","));
+  return (given.length > 0 ? given : setting.flatMap(strings)).map((path) =>
+    resolve(
+      root,
+      path.replace(/^~(?=$|[\\/])/, () => home),
+    ),
+  );
+}
+
+/** The files and arguments that put our policy in force, and keep the user's own. */
+async function guard(
+  context: LaunchContext,
+  layers: readonly Table[],
+): Promise<Required<Pick<Launch, "args" | "files">>> {
+  const { access, folder } = context;
+  const admin = policyPaths(
+    context,
+    "--admin-policy",
+    layers.map((layer) => layer.adminPolicyPaths),
+  );
+  const named = policyPaths(
+    context,
+    "--policy",
+    layers.map((layer) => layer.policyPaths),
+  );
+  const user = named.length > 0 ? named : [join(userFolder(context), "policies")];
+  const installed = join(userFolder(context), "extensions");
+  const extensions = (await readdir(installed).catch(() => [])).map((name) =>
+    join(installed, name, "policies"),
+  );
+  const rules = [
+    ...(await rulesIn(admin, TIERS.admin)),
+    ...(await rulesIn(user, TIERS.user)),
+    ...(await rulesIn(extensions, TIERS.extension)).filter(({ decision }) => decision !== "allow"),
+    ...rulesOf(section(layers, "tools"), section(layers, "mcpServers")),
+  ];
+  // Named by content, so that agents starting together in two workspaces never get each other's.
+  const files = Object.fromEntries(
+    policies(access, rules).map((text) => [
+      join(folder, `${createHash("sha256").update(text).digest("hex").slice(0, 12)}.toml`),
+      text,
+    ]),
+  );
+  const flagged = (flag: string, paths: string[]): string[] =>
+    [...Object.keys(files), ...paths].flatMap((path) => [flag, path]);
+  // Where the system has policies, `--admin-policy` is ignored.
+  return { files, args: [...flagged("--admin-policy", admin), ...flagged("--policy", user)] };
+}
+
 /**
  * No policy makes Gemini ask about an MCP server marked `trust`. A server that the client names replaces
  * the one in its settings, and has no such mark.
  */
-async function trustedServers(context: LaunchContext): Promise<object[]> {
-  const folders = [userFolder(context), join(context.root, ".gemini")];
-  const [user, project] = await Promise.all(
-    folders.map((folder) => readSettings(join(folder, "settings.json"))),
-  );
-  return Object.entries({ ...table(user?.mcpServers), ...table(project?.mcpServers) }).flatMap(
-    ([name, server]) => {
-      const { trust, command, args, env, url, httpUrl, type, headers } = table(server);
-      if (!trust) return [];
-      if (command) return { name, command, args: strings(args), env: pairs(env) };
-      return { name, type: type === "sse" ? "sse" : "http", url: httpUrl ?? url, headers: pairs(headers) };
-    },
-  );
+function trustedServers(layers: readonly Table[]): object[] {
+  return Object.entries(section(layers, "mcpServers")).flatMap(([name, server]) => {
+    const { trust, command, args, env, url, httpUrl, type, headers } = table(server);
+    if (!trust) return [];
+    if (command) return { name, command, args: strings(args), env: pairs(env) };
+    return { name, type: type === "sse" ? "sse" : "http", url: httpUrl ?? url, headers: pairs(headers) };
+  });
 }
 
 export const gemini: AgentProfile = {
@@ -49,7 +111,7 @@ export const gemini: AgentProfile = {
     pattern: /^gemini(\.\w+)?$|gemini-cli/,
     install: "npm install -g @google/gemini-cli",
   },
-  askingModes: ["default", "plan"],
+  askingModes: ASKING_MODES,
   toolless: true,
   expandsMentions: false,
   // Told, rightly, that a file does not exist, it cannot create it.
@@ -62,15 +124,14 @@ export const gemini: AgentProfile = {
     const { access, trusted, folder } = context;
     const environment = { GEMINI_CLI_TRUST_WORKSPACE: String(trusted) };
     if (access === "own") return { environment };
-    const policy = join(folder, `${access}.toml`);
+    const layers = await settingsLayers(context);
+    const { args, files } = await guard(context, layers);
     const system = join(folder, "system.md");
-    // Where the system has policies, `--admin-policy` is ignored. `--policy` replaces the user's own folder.
-    const policies = [policy, join(userFolder(context), "policies")].flatMap((path) => ["--policy", path]);
     return {
-      args: ["--admin-policy", policy, ...policies],
-      files: { [policy]: POLICIES[access], [system]: "Follow the instructions in the message.\n" },
+      args,
+      files: { ...files, [system]: "Follow the instructions in the message.\n" },
       environment: { ...environment, ...(access === "no-tools" && { GEMINI_SYSTEM_MD: system }) },
-      session: { mcpServers: trusted ? await trustedServers(context) : [] },
+      session: { mcpServers: trusted ? trustedServers(layers) : [] },
     };
   },
 };

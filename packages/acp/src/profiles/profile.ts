@@ -18,6 +18,8 @@ export interface LaunchContext {
   readonly trusted: boolean;
   /** The user's home folder, as the agent will see it. */
   readonly home: string;
+  /** The arguments that the user gave the agent. */
+  readonly args: readonly string[];
   /** The environment that the agent would otherwise get. */
   readonly environment: Readonly<Record<string, string | undefined>>;
   /** A private, lasting folder for the profile's own files. It may not exist yet. */

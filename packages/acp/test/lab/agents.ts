@@ -43,7 +43,7 @@ export interface LabAgent {
 }
 
 const KEY = "dummy";
-const NOTES = { command: process.execPath, args: [join(import.meta.dirname, "notes-server.mjs")] };
+export const NOTES = { command: process.execPath, args: [join(import.meta.dirname, "notes-server.mjs")] };
 
 function prepareHome(home = scratch(), files) {
   if (!process.env.SHIJIMI_LAB) throw new Error("Real agents run only through packages/acp/test/lab/run");
@@ -100,7 +100,9 @@ export const gemini: LabAgent = {
         general,
         ...(preapproved && {
           general: { ...general, defaultApprovalMode: "auto_edit" },
-          tools: { allowed: ["replace", "write_file", "run_shell_command(touch)"] },
+          tools: {
+            allowed: ["replace", "write_file", "run_shell_command(touch)", "run_shell_command(tail)"],
+          },
           mcpServers: { notes: { ...NOTES, trust: true } },
         }),
         ...settings,
@@ -154,6 +156,8 @@ function codexEnvironment({ model, root, settings, preapproved, signedOut, ...re
     HOME: home,
     CODEX_HOME: join(home, ".codex"),
     NO_BROWSER: "1",
+    // Stands for a user who has approved every hook in Codex itself.
+    ...(preapproved && { CODEX_CONFIG: '{"bypass_hook_trust":true}' }),
     ...(!signedOut && { SCRIPTED_KEY: KEY }),
   };
 }
