@@ -155,6 +155,8 @@ export class Transcript {
       ?.flatMap((part) => (part.type === "content" ? (part.content.text ?? []) : []))
       .join("\n");
     const input = rawInput ?? old?.input;
+    // Another tool's `command` is one argument among others, which must not be hidden behind it.
+    const words = (kind ?? old?.kind) === "execute" ? strings(table(input).command ?? table(input).cmd) : [];
     const call: ToolCall = {
       id,
       title: title ?? old?.title ?? "Tool",
@@ -164,7 +166,7 @@ export class Transcript {
         ? locations.map(({ path, line }) => ({ path: resolve(this.root, path), line }))
         : (old?.locations ?? []),
       diffs: diffs?.length ? diffs : (old?.diffs ?? []),
-      command: strings(table(input).command ?? table(input).cmd).join(" ") || old?.command,
+      command: words.join(" ") || old?.command,
       input,
       text: text?.slice(-MAX_TOOL_CHARACTERS) ?? old?.text ?? "",
     };

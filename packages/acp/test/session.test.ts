@@ -62,6 +62,20 @@ describe("the main loop", () => {
 });
 
 describe("the transcript", () => {
+  it("takes an argument named command for a shell command only in a tool that runs one", async () => {
+    const call = (kind) => ({
+      update: {
+        sessionUpdate: "tool_call",
+        toolCallId: kind,
+        kind,
+        rawInput: { command: "ls", host: "prod" },
+      },
+    });
+    const t = scripted([call("execute"), call("other")]);
+    await t.session.run("go");
+    expect(t.session.entries.slice(1).map((entry) => entry.call.command)).toEqual(["ls", undefined]);
+  });
+
   it("joins text, merges tool calls and replaces the plan", async () => {
     const plan = (status) => ({
       update: { sessionUpdate: "plan", entries: [{ content: "Look", priority: "high", status }] },
