@@ -71,19 +71,14 @@ async function* panel(cwd: string): AsyncIterable<Row> {
   const keys: number[] = [];
   for (let round = 1; keys.length < 200; round++) {
     const end = `THE-END ${100_000 + round}`;
-    editor.press("i", `${100_000 + round}`, "Enter", "Tab", "i");
+    // The editor stays in insert mode from one round to the next.
+    editor.press("i", `${100_000 + round}`, "Enter", "Tab", ...(round === 1 ? ["i"] : []));
     await editor.see(/ INS /);
     await editor.gone("THE-END");
     while (!editor.text.includes(end)) {
-      const { x } = editor.cursor;
-      keys.push(
-        await time(
-          () => (
-            editor.press(keys.length % 2 ? "Backspace" : "x"),
-            editor.until(() => editor.cursor.x !== x)
-          ),
-        ),
-      );
+      // The text, since the cursor is somewhere else while a frame is half written.
+      const [key, line] = keys.length % 2 ? ["Backspace", " 1 text"] : ["x", " 1 xtext"];
+      keys.push(await time(() => (editor.press(key), editor.see(line))));
       await sleep(5);
     }
     editor.press("Alt+I");

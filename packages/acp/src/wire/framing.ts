@@ -16,6 +16,8 @@ export const MAX_MESSAGE_CHARACTERS = 128 * 2 ** 20;
 const RESCUE_TRIES = 8;
 /** Reading gives way to other work, such as keys, at least this often. */
 const SLICE_MS = 1;
+/** How many lines pass between two looks at the clock. One read can hold hundreds. */
+const BATCH_LINES = 64;
 
 /** The message in a line. Noise printed without a newline ends up in front of one, and is dropped. */
 function parseLine(line: string): Message | undefined {
@@ -32,7 +34,7 @@ function parseLine(line: string): Message | undefined {
 }
 
 /**
- * The messages of a stream of lines, a read at a time. The SDK's own reader would answer noise with an
+ * The messages of a stream of lines, a batch at a time. The SDK's own reader would answer noise with an
  * error, and lose the message that follows it.
  */
 export async function* readMessages(output: Readable): AsyncGenerator<Message[]> {
@@ -47,10 +49,12 @@ export async function* readMessages(output: Readable): AsyncGenerator<Message[]>
         `sent a message of over ${MAX_MESSAGE_CHARACTERS / 2 ** 20} MiB`,
       );
     partial = lines.pop()!;
-    yield lines.flatMap((line) => parseLine(line) ?? []);
-    if (performance.now() - sliceStart > SLICE_MS) {
-      await nextTask();
-      sliceStart = performance.now();
+    for (let from = 0; from < lines.length; from += BATCH_LINES) {
+      yield lines.slice(from, from + BATCH_LINES).flatMap((line) => parseLine(line) ?? []);
+      if (performance.now() - sliceStart > SLICE_MS) {
+        await nextTask();
+        sliceStart = performance.now();
+      }
     }
   }
   yield [parseLine(partial) ?? []].flat();

@@ -13,6 +13,7 @@ import { TextView } from "../widgets/text-view.js";
 import type { Agents } from "./agents.js";
 import { Card } from "./card.js";
 import { entryBlock } from "./entries.js";
+import { Pacer } from "./pacer.js";
 import { Prompt } from "./prompt.js";
 
 const PROMPT_ROWS = 6;
@@ -28,6 +29,7 @@ export class AgentPanel implements View {
   readonly #app: App;
   readonly #agents: Agents;
   readonly #prompt: Prompt;
+  readonly #pacer = new Pacer();
   readonly #blocks = new WeakMap<Entry, Block>();
   /** What the text view's block numbers refer to. */
   #shown: { session?: AgentSession | undefined; first?: number | undefined; running?: unknown } = {};
@@ -146,9 +148,12 @@ export class AgentPanel implements View {
     // Coming back to the panel must find its keys live. The draft stays.
     if (this.#app.layout.pane !== "side") this.typing = false;
     const now = { session, first: this.#entries[0]?.id, running: session?.running };
-    if (now.session !== this.#shown.session || now.first !== this.#shown.first) this.text.reset();
-    else if (now.running && now.running !== this.#shown.running) this.text.scrollToEnd();
+    if (now.session !== this.#shown.session || now.first !== this.#shown.first) {
+      this.text.reset();
+      this.#pacer.reset();
+    } else if (now.running && now.running !== this.#shown.running) this.text.scrollToEnd();
     this.#shown = now;
+    if (this.#pacer.advance(this.#entries.at(-1), now.running !== undefined)) this.#app.redraw();
 
     const { input } = this.#prompt;
     const promptRows = this.typing ? Math.min(input.height(width - 2), PROMPT_ROWS) : input.text ? 1 : 0;
@@ -216,7 +221,7 @@ export class AgentPanel implements View {
   }
 
   #block(index: number): Block {
-    const [entry, next] = [this.#entries[index]!, this.#entries[index + 1]];
+    const [entry, next] = [this.#pacer.shown(this.#entries[index]!), this.#entries[index + 1]];
     const block = this.#blocks.get(entry) ?? entryBlock(entry, this.#app.root);
     this.#blocks.set(entry, block);
     return { ...block, gap: next !== undefined && !(entry.type === "tool" && next.type === "tool") };

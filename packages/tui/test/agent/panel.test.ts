@@ -56,6 +56,12 @@ describe("a turn", () => {
     await editor.see(" DIFF ");
   });
 
+  it("shows all of a flood of text, to its last character", async () => {
+    const editor = await startPanel(withAgent([{ say: `${"word 🙂 日本語\n\n".repeat(2000)}THE-END` }]));
+    editor.ask("go");
+    await editor.see(/word 🙂 日本語[^]*THE-END/);
+  });
+
   it("shows a long command whole on request, and n refuses it", async () => {
     const place = withAgent([{ run: `touch b.txt\n${"# filler\n".repeat(25)}# THE-END` }]);
     const editor = await startPanel(place, { rows: 20 });
