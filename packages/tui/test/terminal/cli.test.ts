@@ -88,6 +88,8 @@ it("attaches and detaches, and restores the window", async () => {
   await screen.see("$");
   screen.press("stty size", "Enter");
   await screen.see("20 100");
+  screen.press("printf '\\e]52;c;aGk=\\a'", "Enter");
+  await expect.poll(() => screen.copies).toEqual(["hi"]);
   screen.press("\x1c");
   expect((await screen.exited).exitCode).toBe(0);
   expect([screen.restored, (await json("term", "ls")).length]).toEqual([true, 1]);
