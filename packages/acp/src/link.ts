@@ -68,8 +68,8 @@ export class Link {
   /** Empty until the session is open. */
   id = "";
   agent!: Started;
-  /** The unsaved text of each file as the agent last got it. */
-  readonly sent = new Map<string, string>();
+  /** The unsaved text of each file as the agent last got it, or `undefined` if there was room only for its name. */
+  readonly sent = new Map<string, string | undefined>();
   readonly #settings = new Map<string, WiredSetting>();
   readonly #life = new AbortController();
   #muted = false;

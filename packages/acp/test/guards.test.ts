@@ -93,6 +93,18 @@ describe("unsaved edits", () => {
     expect((await t.session.run("go")).reply).toBe("unsaved\n");
   });
 
+  it("that found no room in one prompt go with the next", async () => {
+    const t = scripted([]);
+    for (const name of ["FIRST", "SECOND"])
+      t.host.edit(t.path(`${name}.txt`), `${name}-TEXT\n`.repeat(60_000));
+    await t.session.run("1");
+    await t.session.run("2");
+    expect(t.prompts().map((text) => [...new Set(text.match(/\w+-TEXT/g))])).toEqual([
+      ["FIRST-TEXT"],
+      ["SECOND-TEXT"],
+    ]);
+  });
+
   it("are attached once for each change, less secrets, and withdrawn when saved", async () => {
     const t = scripted([]);
     t.host.edit(t.path("a.txt"), `FIRST ${TOKEN}\n`);

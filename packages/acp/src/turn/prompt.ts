@@ -131,7 +131,7 @@ export class Prompt {
       const { isSecretPath, maskSecrets } = await secrets();
       const [name, unsaved] = [this.workspace.inside(path), await host.read(path)];
       if (name === undefined || unsaved === undefined || sent.get(path) === unsaved) continue;
-      sent.set(path, unsaved);
+      sent.set(path, unsaved.length > room ? undefined : unsaved);
       const label = this.#inert(
         `${name} has unsaved edits in the user's editor, so its copy on disk is out of date and must not be changed.`,
       );
