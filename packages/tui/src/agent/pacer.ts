@@ -1,7 +1,7 @@
 import type { Entry } from "@shijimi/acp";
 
 /** Far more than a model writes between two frames, and little enough to lay out between two keys. */
-const FRAME_CHARACTERS = 2048;
+const FRAME_CHARACTERS = 4096;
 
 /** Lets a flood of streamed text into the panel a frame's worth at a time, so that no key waits for it. */
 export class Pacer {

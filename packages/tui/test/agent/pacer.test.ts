@@ -11,7 +11,7 @@ it("shows a growing reply in small steps of whole characters, and catches up aft
       const frame = (streaming) => {
         const more = pacer.advance(entry, streaming);
         const { text } = pacer.shown(entry);
-        expect(text.length - shown.length).toBeLessThan(2050);
+        expect(text.length - shown.length).toBeLessThan(4098);
         expect([text.startsWith(shown), entry.text.startsWith(text), text.isWellFormed()]).not.toContain(
           false,
         );
