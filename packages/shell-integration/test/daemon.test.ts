@@ -4,10 +4,13 @@ import { connect } from "node:net";
 import { dirname, join } from "node:path";
 import { activitySequence, notificationSequence } from "@shijimi/shell-integration";
 import { daemonSocket, linesOf, TerminalClient } from "@shijimi/shell-integration/terminal";
-import { afterEach, expect, it, onTestFinished, vi } from "vitest";
+import { afterEach, beforeEach, expect, it, onTestFinished, vi } from "vitest";
 import { scratch } from "../../core/test/support/sandbox.js";
 import { stopDaemon } from "./support/daemon.js";
 import { exited, homeOptions, screenOf } from "./support/shell.js";
+
+// A socket each: a slow daemon that lost an earlier test's race to start could take over a shared one.
+beforeEach(() => void vi.stubEnv("XDG_RUNTIME_DIR", scratch()));
 
 afterEach(async () => {
   const client = await TerminalClient.open({ heartbeatMs: 10_000 });
