@@ -5,6 +5,7 @@ import { basename, join, resolve } from "node:path";
 import { promisify } from "node:util";
 import { ShijimiError } from "@shijimi/core";
 import which from "which";
+import { userFolder, writeWhole } from "@shijimi/core/system";
 import type { Access, AgentProfile, Launch } from "./profiles/profile.js";
 import type { Client, Connection } from "./wire/connection.js";
 import {
@@ -15,7 +16,6 @@ import {
   startStreams,
 } from "./wire/process.js";
 import type { Answers } from "./wire/schemas.js";
-import { writeAtomically } from "./write-atomically.js";
 
 /** What holds an agent to its access. */
 export interface Guard {
@@ -189,12 +189,7 @@ export class Launcher {
   }
 
   #folder(name: string): string {
-    return join(
-      this.#environment.XDG_STATE_HOME || join(this.#home, ".local", "state"),
-      "shijimi",
-      "agents",
-      name,
-    );
+    return join(userFolder("state", this.#environment), "agents", name);
   }
 
   async #emptyFolder(): Promise<string> {
@@ -230,7 +225,7 @@ export class Launcher {
         "needs-command",
         `${profile.title} is guarded by how it is started, so give its command, not streams.`,
       );
-    for (const [path, text] of Object.entries(launch.files ?? {})) await writeAtomically(path, text);
+    for (const [path, text] of Object.entries(launch.files ?? {})) await writeWhole(path, text);
     return launch;
   }
 

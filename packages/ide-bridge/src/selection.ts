@@ -1,6 +1,6 @@
 import { relative } from "node:path";
 import type { EditorHost, EditorSelection } from "@shijimi/core";
-import { realPath } from "@shijimi/core/paths";
+import { realPath } from "@shijimi/core/system";
 import { isSecretPath } from "@shijimi/core/secrets";
 
 /** The selection as an agent may read it. Selecting is not sending, so that of a file of secrets has no text. */

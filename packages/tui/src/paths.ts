@@ -1,22 +1,16 @@
 import { existsSync } from "node:fs";
-import { dirname, isAbsolute, join, relative, resolve } from "node:path";
-import { isWithin, realPath } from "@shijimi/core/paths";
-
-const home = (): string => process.getBuiltinModule("node:os").homedir();
-
-function xdg(variable: string, fallback: string, names: string[]): string {
-  const folder = process.env[variable];
-  return join(folder && isAbsolute(folder) ? folder : join(home(), fallback), "shijimi", ...names);
-}
+import { homedir } from "node:os";
+import { dirname, join, relative, resolve } from "node:path";
+import { isWithin, realPath, userFolder } from "@shijimi/core/system";
 
 /** A path in the user's settings folder. */
-export const configPath = (...names: string[]): string => xdg("XDG_CONFIG_HOME", ".config", names);
+export const configPath = (...names: string[]): string => join(userFolder("config"), ...names);
 
 /** A path in the folder of what shijimi remembers between runs. */
-export const statePath = (...names: string[]): string => xdg("XDG_STATE_HOME", ".local/state", names);
+export const statePath = (...names: string[]): string => join(userFolder("state"), ...names);
 
 /** A path in the folder of what can be made again. */
-export const cachePath = (...names: string[]): string => xdg("XDG_CACHE_HOME", ".cache", names);
+export const cachePath = (...names: string[]): string => join(userFolder("cache"), ...names);
 
 /** The git root above a folder, else the folder. It starts no process, as the first frame waits for it. */
 export function workspaceRoot(folder = process.cwd()): string {
@@ -38,7 +32,7 @@ export function parseLocation(
   cwd: string,
 ): { path: string; position?: { line: number; character: number } } {
   const absolute = (name: string): string =>
-    resolve(cwd, /^~(\/|$)/.test(name) ? home() + name.slice(1) : name);
+    resolve(cwd, /^~(\/|$)/.test(name) ? homedir() + name.slice(1) : name);
   const [, name, line, column] = /^(.+?):(\d+)(?::(\d+))?:?$/s.exec(text) ?? [];
   if (name === undefined || existsSync(absolute(text))) return { path: absolute(text) };
   const position = { line: Math.max(Number(line) - 1, 0), character: Math.max(Number(column ?? 1) - 1, 0) };

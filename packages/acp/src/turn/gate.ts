@@ -3,12 +3,11 @@ import { basename, dirname, isAbsolute } from "node:path";
 import type { PermissionOption, ReadTextFileRequest, WriteTextFileRequest } from "@agentclientprotocol/sdk";
 import { ShijimiError } from "@shijimi/core";
 import { readContent } from "@shijimi/core/git";
-import { realPath } from "@shijimi/core/paths";
+import { realPath, writeWhole } from "@shijimi/core/system";
 import type { Access } from "../profiles/profile.js";
 import { table } from "../profiles/settings-file.js";
 import { pathsOf, type ToolCall, type Transcript } from "../transcript.js";
 import type { ToolCallPatch } from "../wire/schemas.js";
-import { writeAtomically } from "../write-atomically.js";
 import type { Requests } from "./requests.js";
 import type { Workspace } from "./workspace.js";
 
@@ -109,7 +108,7 @@ export class Gate {
     const write = async (): Promise<void> => {
       if ((await readDisk(real)) !== oldText)
         throw new ShijimiError("stale", `${path} changed while the user was asked`);
-      await writeAtomically(real, content);
+      await writeWhole(real, content);
       await this.workspace.reload([real]);
     };
     const allowed = free || this.#granted.write.has(real);

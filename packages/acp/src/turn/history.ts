@@ -2,7 +2,7 @@ import { readFile, stat } from "node:fs/promises";
 import { join } from "node:path";
 import { errorMessage, ShijimiError } from "@shijimi/core";
 import type { Checkpoint, CheckpointStore, Recording } from "@shijimi/core/git";
-import { realPath } from "@shijimi/core/paths";
+import { realPath } from "@shijimi/core/system";
 import type { Transcript } from "../transcript.js";
 import type { Workspace } from "./workspace.js";
 

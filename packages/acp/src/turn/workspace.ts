@@ -1,6 +1,6 @@
 import { relative, resolve } from "node:path";
 import type { EditorHost, OpenDocument } from "@shijimi/core";
-import { isWithin, realPath } from "@shijimi/core/paths";
+import { isWithin, realPath } from "@shijimi/core/system";
 
 /** The host's files, compared by real path, so that no link or other spelling gets past a check. */
 export class Workspace {

@@ -1,9 +1,10 @@
 import { randomUUID } from "node:crypto";
 import { mkdir, readdir, readFile, rm, stat, writeFile } from "node:fs/promises";
 import { join } from "node:path";
-import { Readable } from "node:stream";
 import { z } from "zod";
 import { errorCode, ShijimiError } from "../conventions.js";
+import { isRunning } from "../system/is-running.js";
+import { writeWhole } from "../system/write-whole.js";
 import type { Repository } from "../git/repository.js";
 import type { LineSpan, PullRequest } from "./pull-request.js";
 
@@ -65,14 +66,6 @@ function ifMissing<Value>(value: Value): (error: unknown) => Value {
     if (errorCode(error) !== "ENOENT") throw error;
     return value;
   };
-}
-
-function isRunning(pid: number): boolean {
-  try {
-    return process.kill(pid, 0);
-  } catch (error) {
-    return errorCode(error) === "EPERM";
-  }
 }
 
 let lastStamp = 0;
@@ -183,9 +176,6 @@ export class CommentStore {
   }
 
   async #write(file: string, value: object): Promise<void> {
-    const { writeFile: writeAtomically } = await import("atomically");
-    const json = `${JSON.stringify({ version: VERSION, ...value }, undefined, 2)}\n`;
-    // Only for a stream does it notice a short write to a full disk.
-    await writeAtomically(file, Readable.from([Buffer.from(json)]), { timeout: 0 });
+    await writeWhole(file, `${JSON.stringify({ version: VERSION, ...value }, undefined, 2)}\n`);
   }
 }

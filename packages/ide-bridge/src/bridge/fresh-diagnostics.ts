@@ -1,7 +1,7 @@
 import { statSync } from "node:fs";
 import { extname } from "node:path";
 import type { EditorHost } from "@shijimi/core";
-import { realPath } from "@shijimi/core/paths";
+import { realPath } from "@shijimi/core/system";
 
 /** Claude Code gives up on the call after two seconds. */
 const MAX_WAIT_MS = 1200;

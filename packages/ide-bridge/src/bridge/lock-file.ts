@@ -1,6 +1,6 @@
 import { mkdirSync, renameSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { realPath } from "@shijimi/core/paths";
+import { realPath } from "@shijimi/core/system";
 import { claudeFolder, type Environment } from "../paths.js";
 
 interface Announcement {

@@ -11,7 +11,7 @@ import {
   type Range,
   ShijimiError,
 } from "@shijimi/core";
-import { realPath } from "@shijimi/core/paths";
+import { realPath } from "@shijimi/core/system";
 import { z } from "zod";
 import { sharedSelection } from "../selection.js";
 import type { FreshDiagnostics } from "./fresh-diagnostics.js";

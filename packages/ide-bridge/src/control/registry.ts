@@ -20,7 +20,7 @@ import {
 } from "node:fs";
 import { basename, dirname, join, resolve } from "node:path";
 import { ShijimiError } from "@shijimi/core";
-import { realPath } from "@shijimi/core/paths";
+import { isRunning, realPath } from "@shijimi/core/system";
 import { type Environment, workspaceHash } from "../paths.js";
 
 /** An editor that has a control socket. */
@@ -105,14 +105,6 @@ export function unregister(socket: string): void {
   rmSync(socket, { force: true });
 }
 
-function isAlive(pid: number): boolean {
-  try {
-    return process.kill(pid, 0);
-  } catch {
-    return false;
-  }
-}
-
 /** The entries of a folder, dead ones too, newest first. */
 function entries(folder: string): RunningEditor[] {
   if (!isPrivate(folder)) return [];
@@ -133,12 +125,12 @@ function entries(folder: string): RunningEditor[] {
 
 /** Removes what killed editors left behind. */
 export function sweep(folder: string): void {
-  for (const { socket, pid } of entries(folder)) if (!isAlive(pid)) unregister(socket);
+  for (const { socket, pid } of entries(folder)) if (!isRunning(pid)) unregister(socket);
 }
 
 /** This user's running editors, newest first. */
 export function listEditors(environment: Environment = process.env): RunningEditor[] {
-  return entries(editorsFolder(environment)).filter(({ pid }) => isAlive(pid));
+  return entries(editorsFolder(environment)).filter(({ pid }) => isRunning(pid));
 }
 
 /**
@@ -151,7 +143,7 @@ export async function findEditor(options: FindEditorOptions = {}): Promise<Runni
   const named = environment.SHIJIMI_SOCKET ?? "";
   const editors = listEditors(environment);
   if (named && dirname(named) !== editorsFolder(environment))
-    editors.push(...entries(dirname(named)).filter(({ pid }) => isAlive(pid)));
+    editors.push(...entries(dirname(named)).filter(({ pid }) => isRunning(pid)));
   const own = editors.find(({ socket }) => socket === named);
 
   for (let folder = realPath(resolve(cwd)); ; folder = dirname(folder)) {

@@ -3,7 +3,7 @@ import { chmodSync, type FSWatcher } from "node:fs";
 import { connect, createServer, type Socket } from "node:net";
 import { isAbsolute } from "node:path";
 import { type Awaitable, type EditorHost, errorCode, errorMessage, ShijimiError } from "@shijimi/core";
-import { realPath } from "@shijimi/core/paths";
+import { realPath } from "@shijimi/core/system";
 import { EventEmitter } from "eventemitter3";
 import type { IdeBridge } from "../bridge/bridge.js";
 import { asError } from "../events.js";

@@ -1,7 +1,7 @@
 import { readFile, stat } from "node:fs/promises";
 import { join, relative } from "node:path";
 import type { EditorHost } from "@shijimi/core";
-import { isWithin, realPath } from "@shijimi/core/paths";
+import { isWithin, realPath } from "@shijimi/core/system";
 import { EventEmitter } from "eventemitter3";
 import { asError } from "../events.js";
 import { parseClaudeHook } from "./claude.js";

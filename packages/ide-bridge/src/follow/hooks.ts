@@ -1,10 +1,9 @@
 // Puts the follow hook into the agents' settings, and takes it out again.
 import { readFile, rm, rmdir } from "node:fs/promises";
 import { dirname, join, relative, resolve } from "node:path";
-import { Readable } from "node:stream";
 import { isDeepStrictEqual } from "node:util";
 import { errorCode, errorMessage, ShijimiError } from "@shijimi/core";
-import { isWithin } from "@shijimi/core/paths";
+import { isWithin, writeWhole } from "@shijimi/core/system";
 import { asset, claudeFolder, type Environment, homeFolder } from "../paths.js";
 import { fields, items } from "./edit.js";
 
@@ -147,19 +146,13 @@ function removed({ settings }: Setup): Json {
   return Object.keys(hooks).length > 0 ? { ...settings, hooks } : rest;
 }
 
-async function write(path: string, text: string): Promise<void> {
-  const { writeFile } = await import("atomically");
-  // Given a string, it ignores a short write on a full disk; given a stream, it fails as it should.
-  await writeFile(path, Readable.from([Buffer.from(text)]), { timeout: 0 });
-}
-
 /** Writes `settings` if they differ, in the file's own indentation and line endings. */
 async function save({ path, text = "\n", settings: old }: Setup, settings: Json): Promise<boolean> {
   if (isDeepStrictEqual(settings, old)) return false;
   const json = JSON.stringify(settings, undefined, /^[ \t]+(?=")/m.exec(text)?.[0] ?? 2);
   const mark = text.startsWith("\ufeff") ? "\ufeff" : "";
   const ending = text.includes("\r\n") ? "\r\n" : "\n";
-  await write(path, mark + json.replaceAll("\n", ending) + (text.endsWith("\n") ? ending : ""));
+  await writeWhole(path, mark + json.replaceAll("\n", ending) + (text.endsWith("\n") ? ending : ""));
   return true;
 }
 
@@ -174,7 +167,7 @@ export async function installHooks(options: HookOptions = {}): Promise<HookRepor
   const reports: HookReport[] = [];
   for (const setup of await readSetups(options)) {
     const outdated = setup.script !== script;
-    if (outdated) await write(setup.scriptPath, script);
+    if (outdated) await writeWhole(setup.scriptPath, script);
     const changed = (await save(setup, added(setup))) || outdated;
     reports.push({ agent: setup.agent, path: setup.path, installed: true, changed });
   }

@@ -1,7 +1,7 @@
 import { join, relative } from "node:path";
 import { ShijimiError } from "@shijimi/core";
 import type { ChangeSet, FileContent } from "@shijimi/core/git";
-import { isWithin, realPath } from "@shijimi/core/paths";
+import { isWithin, realPath } from "@shijimi/core/system";
 
 /** One changed file, as `show_change` in shell/neovim-diffs.lua takes it. */
 export interface ShownChange {

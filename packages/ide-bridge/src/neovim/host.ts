@@ -16,7 +16,7 @@ import {
   type Unsubscribe,
 } from "@shijimi/core";
 import type { ChangeSet } from "@shijimi/core/git";
-import { realPath } from "@shijimi/core/paths";
+import { realPath } from "@shijimi/core/system";
 import { EventEmitter } from "eventemitter3";
 import { ChangeCursor } from "./changes.js";
 import { Rpc } from "./rpc.js";

@@ -2,10 +2,10 @@ import { readFile } from "node:fs/promises";
 import { type AgentCommand, findAgents } from "@shijimi/acp";
 import { errorCode, errorMessage } from "@shijimi/core";
 import { parse, stringify } from "smol-toml";
+import { writeWhole } from "@shijimi/core/system";
 import type { App } from "../app/app.js";
 import { userSettingsPath } from "../settings/read.js";
 import { pick } from "../widgets/picker.js";
-import { writeWhole } from "../write-file.js";
 import { noAgent } from "./advice.js";
 
 /** Adds an `[agent]` table to the user's settings, leaving every byte before it alone. */

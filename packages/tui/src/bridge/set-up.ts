@@ -4,8 +4,8 @@ import { join, resolve } from "node:path";
 import { ShijimiError } from "@shijimi/core";
 import { claudeFolder } from "@shijimi/ide-bridge";
 import { type HookAgent, installHooks, uninstallHooks } from "@shijimi/ide-bridge/follow";
+import { writeWhole } from "@shijimi/core/system";
 import { print, report } from "../cli/output.js";
-import { writeWhole } from "../write-file.js";
 
 export const AGENT_NAMES: Record<HookAgent, string> = { claude: "Claude Code", codex: "Codex" };
 

@@ -1,6 +1,6 @@
 import { type ChangeSet, EditorSelection, type Text } from "@codemirror/state";
 import type { Position, RevealTarget } from "@shijimi/core";
-import { realPath } from "@shijimi/core/paths";
+import { realPath } from "@shijimi/core/system";
 import { EventEmitter } from "eventemitter3";
 import type { App } from "../app/app.js";
 import { displayPath } from "../paths.js";

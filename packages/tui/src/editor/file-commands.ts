@@ -1,5 +1,5 @@
 import { errorMessage, plural, ShijimiError } from "@shijimi/core";
-import { realPath } from "@shijimi/core/paths";
+import { realPath } from "@shijimi/core/system";
 import type { App } from "../app/app.js";
 import type { Feature } from "../app/feature.js";
 import { parseLocation } from "../paths.js";

@@ -1,8 +1,8 @@
 // Keeping buffers and their files in step, without ever losing either side's text.
 import { accessSync, constants, existsSync } from "node:fs";
 import { errorCode, errorMessage, ShijimiError } from "@shijimi/core";
+import { writeWhole } from "@shijimi/core/system";
 import type { App } from "../app/app.js";
-import { writeWhole } from "../write-file.js";
 import type { TextBuffer } from "./buffer.js";
 import { encode } from "./bytes.js";
 import { readText } from "./disk.js";

@@ -1,5 +1,5 @@
 import { type EditorHost, ShijimiError } from "@shijimi/core";
-import { realPath } from "@shijimi/core/paths";
+import { realPath } from "@shijimi/core/system";
 import type { App } from "../app/app.js";
 import { proposeDiff } from "../diff/propose.js";
 import { reload, save } from "./files.js";

@@ -12,11 +12,11 @@ import {
 } from "node:fs";
 import { uptime } from "node:os";
 import { basename, join } from "node:path";
-import { errorCode, errorMessage } from "@shijimi/core";
+import { errorMessage } from "@shijimi/core";
 import * as z from "zod/mini";
+import { isRunning, writeWhole } from "@shijimi/core/system";
 import type { App } from "../app/app.js";
 import { statePath } from "../paths.js";
-import { writeWhole } from "../write-file.js";
 import type { TextBuffer } from "./buffer.js";
 import { toText } from "./text.js";
 
@@ -49,15 +49,8 @@ function earliestStart(pid: number): number {
 /** Whether the editor that wrote a copy still runs. After a restart, some other process may have its id. */
 function isInUse(file: string): boolean {
   const pid = parseInt(basename(file));
-  try {
-    return (
-      pid !== process.pid &&
-      earliestStart(pid) < statSync(file).mtimeMs + CLOCK_SLACK_MS &&
-      process.kill(pid, 0)
-    );
-  } catch (error) {
-    return errorCode(error) === "EPERM";
-  }
+  const writtenAt = statSync(file, { throwIfNoEntry: false })?.mtimeMs ?? Infinity;
+  return pid !== process.pid && isRunning(pid) && earliestStart(pid) < writtenAt + CLOCK_SLACK_MS;
 }
 
 export class Recovery {

@@ -1,6 +1,6 @@
 import { existsSync } from "node:fs";
 import { basename, dirname, extname, join } from "node:path";
-import { isWithin } from "@shijimi/core/paths";
+import { isWithin } from "@shijimi/core/system";
 import which from "which";
 import type { Settings } from "../settings/schema.js";
 import type { DEFAULT_SERVERS } from "./settings.js";

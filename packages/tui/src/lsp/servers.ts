@@ -1,7 +1,7 @@
 import { basename } from "node:path";
 import type { ChangeSet, Text } from "@codemirror/state";
 import { type Diagnostic, type Position, ShijimiError } from "@shijimi/core";
-import { isWithin } from "@shijimi/core/paths";
+import { isWithin } from "@shijimi/core/system";
 import { EventEmitter } from "eventemitter3";
 import { findProgram, handles, projectRoot, type ServerKind } from "./catalog.js";
 import { LanguageClient } from "./client.js";

@@ -1,7 +1,7 @@
 import { basename } from "node:path";
 import { isDeepStrictEqual } from "node:util";
 import { plural } from "@shijimi/core";
-import { isWithin } from "@shijimi/core/paths";
+import { isWithin } from "@shijimi/core/system";
 import type { App } from "../app/app.js";
 import type { TextBuffer } from "../editor/buffer.js";
 import { type Line, look, span } from "../screen/style.js";

@@ -1,4 +1,4 @@
-import { realPath } from "@shijimi/core/paths";
+import { realPath } from "@shijimi/core/system";
 import type { App } from "../app/app.js";
 import type { Feature } from "../app/feature.js";
 import { projectSettingsPath, readSettings, userSettingsPath } from "./read.js";

@@ -4,9 +4,9 @@ import { mkdir, readFile } from "node:fs/promises";
 import { delimiter, join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { daemonSocket, TerminalClient, type TerminalOptions } from "@shijimi/shell-integration/terminal";
+import { writeWhole } from "@shijimi/core/system";
 import { statePath } from "../paths.js";
 import type { Settings } from "../settings/schema.js";
-import { writeWhole } from "../write-file.js";
 
 const shjPath = (): string => fileURLToPath(new URL("shj.cjs", import.meta.url));
 

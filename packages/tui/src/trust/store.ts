@@ -2,8 +2,8 @@
 import { createHash } from "node:crypto";
 import { readFileSync } from "node:fs";
 import { rm } from "node:fs/promises";
+import { writeWhole } from "@shijimi/core/system";
 import { statePath } from "../paths.js";
-import { writeWhole } from "../write-file.js";
 
 const VERSION = 1;
 

@@ -2,7 +2,7 @@ import { dirname, isAbsolute, relative, resolve, sep } from "node:path";
 import { statIfAny } from "../../git/edits.js";
 import type { Repository } from "../../git/repository.js";
 import type { EditorHost } from "../../host/host.js";
-import { isWithin, realPath } from "../../paths/real-path.js";
+import { isWithin, realPath } from "../../system/real-path.js";
 import { isSecretPath } from "../../secrets/paths.js";
 import { type Exclusion, EXCLUSION_WORDS, exclusionByContent, exclusionByName } from "./exclusions.js";
 import { describeCommit, historyCommit } from "./history.js";

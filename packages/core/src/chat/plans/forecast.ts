@@ -3,7 +3,7 @@ import { currentBranch } from "../../git/facts.js";
 import type { Repository } from "../../git/repository.js";
 import { readStatus } from "../../git/status.js";
 import type { EditorHost } from "../../host/host.js";
-import { realPath } from "../../paths/real-path.js";
+import { realPath } from "../../system/real-path.js";
 import { plural } from "../../text/plural.js";
 import type { Document } from "../evidence/excerpts.js";
 import { historyCommit } from "../evidence/history.js";

@@ -1,8 +1,8 @@
 import { createHash } from "node:crypto";
 import { mkdir, realpath } from "node:fs/promises";
-import { homedir } from "node:os";
 import { basename, join, relative, resolve, sep } from "node:path";
 import { errorCode } from "../../conventions.js";
+import { userFolder } from "../../system/user-folder.js";
 import { type ChangedFile, type ChangeSet, describeChange, loadDiff, revertFile } from "../changes.js";
 import {
   type FileContent,
@@ -91,9 +91,10 @@ export class CheckpointStore {
   static async open({ root: cwd, directory, signal }: CheckpointStoreOptions): Promise<CheckpointStore> {
     const repository = await Repository.find({ cwd, signal });
     const root = repository?.root ?? (await realpath(cwd));
-    const state = process.env.XDG_STATE_HOME || join(homedir(), ".local", "state");
     const name = `${basename(root).slice(0, 40)}-${createHash("sha256").update(root).digest("hex").slice(0, 16)}`;
-    directory ??= join(repository?.gitDir ?? state, "shijimi", "checkpoints", repository ? "" : name);
+    directory ??= repository
+      ? join(repository.gitDir, "shijimi", "checkpoints")
+      : join(userFolder("state"), "checkpoints", name);
     return new CheckpointStore({ root, repository, directory: resolve(directory) });
   }
 

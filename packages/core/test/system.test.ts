@@ -1,6 +1,6 @@
 import { symlinkSync } from "node:fs";
 import { join } from "node:path";
-import { isWithin, realPath } from "@shijimi/core/paths";
+import { isWithin, realPath } from "@shijimi/core/system";
 import { expect, it } from "vitest";
 import { scratch } from "./support/sandbox.js";
 
