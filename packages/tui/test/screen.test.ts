@@ -248,3 +248,38 @@ describe("the terminal", () => {
     });
   });
 });
+
+it("shows after any keys just what a fresh frame would", async () => {
+  const text = Array.from(
+    { length: 80 },
+    (_, line) => `const 名${line} = "${"x".repeat(line)}";\t// ${line}\n`,
+  ).join("");
+  const editor = await show({ "a.ts": text });
+  const picture = () =>
+    editor.lines.map((line, y) =>
+      [line, ...Array.from({ length: 80 }, (_, x) => editor.cell(x, y).getBgColor())].join(),
+    );
+  const keys = fc.array(
+    fc.constantFrom("j", "9k", "w", "x", "d", "u", "C", ",", "gl", "ge", "gg", ">", "y", "p", "v", ";"),
+    { minLength: 5 },
+  );
+  let round = 0;
+  await fc.assert(
+    fc.asyncProperty(keys, async (pressed) => {
+      // Each key gets a frame of its own, which ends with a message that says so.
+      for (const key of pressed) {
+        editor.press(key, `:n${++round}\r`);
+        await editor.see(`"n${round}"`);
+      }
+      const reused = picture();
+      // Another width leaves nothing of the old frames in use.
+      for (const columns of [20, 80]) {
+        editor.resize(columns, 24);
+        await editor.see(columns === 20 ? "too small" : / (NOR|SEL) /);
+      }
+      await editor.see(`"n${round}"`);
+      expect(picture()).toEqual(reused);
+    }),
+    { numRuns: 10, endOnFailure: true },
+  );
+});

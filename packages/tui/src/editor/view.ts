@@ -3,12 +3,12 @@ import type { EditorSelection, Line as DocLine } from "@codemirror/state";
 import type { Awaitable, Diagnostic } from "@shijimi/core";
 import type { App } from "../app/app.js";
 import type { View } from "../app/view.js";
-import { lineWidth } from "../screen/cells.js";
+import { lineWidth, toRuns } from "../screen/cells.js";
 import type { Key, Mouse } from "../screen/input.js";
 import { keyHints, type Line, look, span, type Style, tabLabel } from "../screen/style.js";
 import type { Surface } from "../screen/surface.js";
 import type { Settings } from "../settings/schema.js";
-import { Colours, type Token } from "../syntax/colours.js";
+import { Colours, NO_TOKENS, type Token } from "../syntax/colours.js";
 import type { TextBuffer } from "./buffer.js";
 import { cellsOf, FAR, offsetAtCell } from "./columns.js";
 import { styleLine } from "./draw-line.js";
@@ -51,6 +51,8 @@ export class EditorView implements View {
   readonly #app: App;
   readonly #editor: Editor;
   readonly #colours = new Map<string, Colours>();
+  /** Each row of the last frame, with all that it was made from. */
+  readonly #rows: { inputs: readonly unknown[]; runs: Line }[] = [];
   #seen: { selection: EditorSelection; width: number; height: number } | undefined;
   #centre = false;
   /** The cursor is far into a long line, so `scroll.left` counts UTF-16 units. */
@@ -127,18 +129,30 @@ export class EditorView implements View {
       const current = line.number === here.number;
       const number = numbers === "relative" && !current ? Math.abs(line.number - here.number) : line.number;
       const { text, start, skip, whole } = this.#window(line);
-      surface.line(y + 1, [
-        own[0] ? span("●", SEVERITIES[own[0].severity]) : span(" "),
-        span(`${digits ? String(number).padStart(digits) : ""} `, current ? undefined : look.muted),
-        // The space stands for the line ending, which can be selected too.
-        ...styleLine(
-          whole ? `${text} ` : text,
-          this.#marks(line, own, focused),
-          start,
-          skip,
-          this.options["tab-width"],
-        ),
-      ]);
+      const marks = this.#marks(line, own, focused);
+      const inputs = [
+        own[0],
+        digits,
+        number,
+        current,
+        text,
+        start,
+        skip,
+        whole,
+        marks,
+        this.options,
+        surface.width,
+      ];
+      if (!this.#rows[y]?.inputs.every((input, index) => input === inputs[index])) {
+        const spans = [
+          own[0] ? span("●", SEVERITIES[own[0].severity]) : span(" "),
+          span(`${digits ? String(number).padStart(digits) : ""} `, current ? undefined : look.muted),
+          // The space stands for the line ending, which can be selected too.
+          ...styleLine(whole ? `${text} ` : text, marks, start, skip, this.options["tab-width"]),
+        ];
+        this.#rows[y] = { inputs, runs: toRuns(spans, surface.width) };
+      }
+      surface.put(0, y + 1, this.#rows[y]!.runs);
       if (!current || !focused) continue;
       const x =
         cellsOf(text.slice(0, Math.max(0, cursor - line.from - start)), this.options["tab-width"]) - skip;
@@ -229,9 +243,10 @@ export class EditorView implements View {
   }
 
   /** A line's syntax colours, problems, selections and other cursors, in offsets from its start. */
-  #marks(line: DocLine, problems: readonly Diagnostic[], focused: boolean): Token[] {
+  #marks(line: DocLine, problems: readonly Diagnostic[], focused: boolean): readonly Token[] {
     const { doc, selection, path, lines } = this.#editor.active;
-    const marks = path === undefined ? [] : [...this.#coloursOf(path).tokens(lines, line.number - 1)];
+    const tokens = path === undefined ? NO_TOKENS : this.#coloursOf(path).tokens(lines, line.number - 1);
+    const marks: Token[] = [];
     const mark = (from: number, to: number, style: Style): void =>
       void marks.push({ from: from - line.from, to: to - line.from, style });
     for (const { range } of problems)
@@ -247,7 +262,7 @@ export class EditorView implements View {
         range === selection.main ? look.chosen : { inverse: true },
       );
     }
-    return marks;
+    return marks.length > 0 ? [...tokens, ...marks] : tokens;
   }
 
   #coloursOf(path: string): Colours {

@@ -1,9 +1,13 @@
 import { graphemes, graphemeWidth, isPlainText, printable, textWidth } from "@shijimi/core";
-import type { Line, Span } from "./style.js";
+import type { Line, Span, Style } from "./style.js";
 
 /** Text that is safe to write, and the cells it covers. */
-export interface Run extends Span {
-  readonly width: number;
+export class Run implements Span {
+  constructor(
+    readonly text: string,
+    readonly style: Style | undefined,
+    readonly width: number,
+  ) {}
 }
 
 /** The cells `from` up to `to` of a text. Half of a wide character becomes a space. */
@@ -22,17 +26,21 @@ export function sliceCells(text: string, from: number, to: number): string {
 /** No grapheme worth drawing is longer, so a huge text is cut before it is measured. */
 const UNITS_PER_CELL = 32;
 
-/** A line as runs of at most `room` cells in all. */
+function toRun({ text: whole, style }: Span, room: number): Run {
+  const start = whole.slice(0, room * UNITS_PER_CELL);
+  if (isPlainText(start)) return new Run(start.slice(0, room), style, Math.min(start.length, room));
+  const text = sliceCells(printable(start).replaceAll("\t", "    ").replaceAll("\n", "↵"), 0, room);
+  return new Run(text, style, textWidth(text));
+}
+
+/** A line as runs of at most `room` cells in all. A view that keeps them draws that line again for next to nothing. */
 export function toRuns(line: Line, room: number): Run[] {
   const runs: Run[] = [];
-  for (const { text: whole, style } of line) {
+  for (const part of line) {
     if (room <= 0) break;
-    let text = whole.slice(0, room * UNITS_PER_CELL);
-    if (!isPlainText(text)) text = printable(text).replaceAll("\t", "    ").replaceAll("\n", "↵");
-    text = sliceCells(text, 0, room);
-    const width = textWidth(text);
-    if (width > 0) runs.push({ text, style, width });
-    room -= width;
+    const run = part instanceof Run && part.width <= room ? part : toRun(part, room);
+    if (run.width > 0) runs.push(run);
+    room -= run.width;
   }
   return runs;
 }
@@ -45,9 +53,8 @@ export function sliceRuns(runs: readonly Run[], from: number, to: number): Run[]
     const start = Math.max(from - column, 0);
     const end = Math.min(to - column, run.width);
     if (end - start === run.width) kept.push(run);
-    else if (end > start)
-      kept.push({ text: sliceCells(run.text, start, end), style: run.style, width: end - start });
-    column += run.width;
+    else if (end > start) kept.push(new Run(sliceCells(run.text, start, end), run.style, end - start));
+    if ((column += run.width) >= to) break;
   }
   return kept;
 }

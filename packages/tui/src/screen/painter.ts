@@ -4,9 +4,13 @@ import type { Frame } from "./surface.js";
 
 const CURSOR_SHAPES = { block: 2, underline: 4, bar: 6 };
 
+const sameRuns = (a: readonly Run[], b: readonly Run[]): boolean =>
+  a.length === b.length &&
+  a.every(({ text, style }, index) => text === b[index]!.text && style === b[index]!.style);
+
 /** Turns frames into terminal output, sending only the rows that changed. */
 export class Painter {
-  #rows: string[] = [];
+  #rows: { runs: readonly Run[]; palette: Palette; output: string }[] = [];
   #cursor = "";
 
   constructor(public palette: Palette) {}
@@ -21,9 +25,11 @@ export class Painter {
   paint({ rows, cursor: place }: Frame): string {
     let changed = "";
     rows.forEach((runs, y) => {
-      const row = this.#encode(runs);
-      if (row !== this.#rows[y]) changed += `\x1b[${y + 1}H${row}`;
-      this.#rows[y] = row;
+      const old = this.#rows[y];
+      if (old?.palette === this.palette && sameRuns(old.runs, runs)) return;
+      const output = this.#encode(runs);
+      if (output !== old?.output) changed += `\x1b[${y + 1}H${output}`;
+      this.#rows[y] = { runs, palette: this.palette, output };
     });
     const cursor = place
       ? `\x1b[${place.y + 1};${place.x + 1}H\x1b[${CURSOR_SHAPES[place.shape]} q\x1b[?25h`

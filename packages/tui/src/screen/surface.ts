@@ -1,4 +1,4 @@
-import { lineWidth, type Run, sliceRuns, toRuns } from "./cells.js";
+import { lineWidth, Run, sliceRuns, toRuns } from "./cells.js";
 import type { Line, Style } from "./style.js";
 
 export type CursorShape = "block" | "bar" | "underline";
@@ -28,7 +28,7 @@ export class Surface implements Rect {
   ) {}
 
   static blank(width: number, height: number): Surface {
-    const blank = { text: " ".repeat(width), width };
+    const blank = new Run(" ".repeat(width), undefined, width);
     return new Surface({ rows: Array.from({ length: height }, () => [blank]) }, 0, 0, width, height);
   }
 
@@ -75,10 +75,11 @@ export class Surface implements Rect {
     const row = y >= 0 && y < this.height ? this.frame.rows[this.y + y] : undefined;
     if (!row || x >= this.width) return;
     let runs = toRuns(line, this.width - x);
-    if (base) runs = runs.map((run) => ({ ...run, style: run.style ? { ...base, ...run.style } : base }));
+    if (base)
+      runs = runs.map(({ text, style, width }) => new Run(text, style ? { ...base, ...style } : base, width));
     const used = runs.reduce((sum, run) => sum + run.width, 0);
     const width = fill ? this.width : used;
-    if (width > used) runs.push({ text: " ".repeat(width - used), style: base, width: width - used });
+    if (width > used) runs.push(new Run(" ".repeat(width - used), base, width - used));
     const left = this.x + x;
     this.frame.rows[this.y + y] = sliceRuns(row, 0, left).concat(
       runs,

@@ -16,6 +16,9 @@ export interface Lines {
 /** What tells the language: a file's name, or a name such as a code fence has. */
 export type LanguageHint = { readonly path: string } | { readonly language: string };
 
+/** A line's tokens stay the same array for as long as its colours stay the same. */
+export const NO_TOKENS: readonly Token[] = [];
+
 /** Lines coloured on each side of the one asked for, and lines of lead-in that tell the parser its state. */
 const AROUND = 150;
 const LEAD_IN = 400;
@@ -47,7 +50,7 @@ export class Colours {
   }
 
   tokens(lines: Lines, index: number): readonly Token[] {
-    if (this.#plain || index >= lines.length) return [];
+    if (this.#plain || index >= lines.length) return NO_TOKENS;
     const { first, texts, tokens } = this.#parsed;
     const here = tokens[index - first];
     if (here && this.#parsed.lines === lines) return here;
@@ -55,8 +58,8 @@ export class Colours {
       setTimeout(() => void this.#parse().catch(() => (this.#plain = true)), DELAY_MS).unref();
     this.#wanted = { lines, index };
     const text = lines.at(index) ?? "";
-    if (text.length > MAX_LINE) return [];
-    return (texts[index - first] === text ? here : this.#byText.get(text)) ?? here ?? [];
+    if (text.length > MAX_LINE) return NO_TOKENS;
+    return (texts[index - first] === text ? here : this.#byText.get(text)) ?? here ?? NO_TOKENS;
   }
 
   /** One line as coloured spans. */
