@@ -4,6 +4,7 @@ import { connect } from "node:net";
 import { dirname, join } from "node:path";
 import { activitySequence, notificationSequence } from "@shijimi/shell-integration";
 import { daemonSocket, linesOf, TerminalClient } from "@shijimi/shell-integration/terminal";
+import fc from "fast-check";
 import { afterEach, beforeEach, expect, it, onTestFinished, vi } from "vitest";
 import { scratch } from "../../core/test/support/sandbox.js";
 import { stopDaemon } from "./support/daemon.js";
@@ -174,4 +175,50 @@ it("finds a place for its socket when the runtime folder is missing or too deep,
   );
   expect(daemonSocket({ XDG_RUNTIME_DIR: deep }).length).toBeLessThan(100);
   expect(daemonSocket({}, "win32")).toMatch(/^\\\\\.\\pipe\\shijimi-\w+-terminals-1$/);
+});
+
+it("outlives any frames, and so does its terminal", async () => {
+  const client = await open();
+  const terminal = await client.create(CAT);
+  const { id } = terminal.info;
+  const methods =
+    "hello ping create send resize watch next unwatch read history nonce report markRead x".split(" ");
+  const input = fc.record({
+    type: fc.constantFrom("text", "key", "paste", "mouse"),
+    button: fc.jsonValue(),
+    row: fc.jsonValue(),
+  });
+  const args = fc.array(fc.oneof(fc.jsonValue({ maxDepth: 2 }), fc.integer({ min: -1, max: 99 }), input), {
+    maxLength: 3,
+  });
+  const request = fc.record(
+    {
+      call: fc.jsonValue({ maxDepth: 1 }),
+      method: fc.constantFrom(...methods),
+      args: fc.oneof(
+        args.map((rest) => [id, ...rest]),
+        args,
+        fc.jsonValue({ maxDepth: 1 }),
+      ),
+    },
+    { requiredKeys: ["method"] },
+  );
+  await fc.assert(
+    fc.asyncProperty(fc.array(request, { minLength: 5 }), fc.uint8Array(), async (requests, noise) => {
+      const socket = connect(daemonSocket())
+        .on("error", () => undefined)
+        .resume();
+      const lines = [{ call: 0, method: "hello", args: [1] }, ...requests].map(
+        (sent) => `${JSON.stringify(sent)}\n`,
+      );
+      socket.end(Buffer.concat([Buffer.from(lines.join("")), noise, Buffer.from("\n")]));
+      await new Promise((resolve) => socket.on("close", resolve));
+      terminal.resize(80, 24);
+      await terminal.read();
+      expect([client.state, terminal.info.exit]).toEqual(["connected", undefined]);
+    }),
+    { numRuns: 150, endOnFailure: true },
+  );
+  terminal.send("still here\r");
+  await expect.poll(() => terminal.read()).toContain("still here");
 });

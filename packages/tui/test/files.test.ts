@@ -9,6 +9,7 @@ import {
   statSync,
   symlinkSync,
   utimesSync,
+  watch,
   writeFileSync,
 } from "node:fs";
 import { join } from "node:path";
@@ -133,6 +134,18 @@ describe("saving", () => {
     await editor.see("Not saved: it or its folder is read-only");
     expect(editor.text).toContain("Xoriginal");
     expect(readFileSync(join(cwd, "a.txt"), "utf8")).toBe("original\n");
+  });
+
+  it("leaves the old text or the new when killed in mid-save", async () => {
+    const text = "a line of text\n".repeat(1_000_000);
+    const { editor, cwd, path } = await open(text);
+    // The first sign of writing in the folder is the moment.
+    const watcher = watch(cwd, () => editor.kill("SIGKILL"));
+    onTestFinished(() => watcher.close());
+    editor.press("iX", "Ctrl+S");
+    await editor.exited;
+    expect([text.length, text.length + 1]).toContain(statSync(path).size);
+    expect(readFileSync(path, "utf8").endsWith(text)).toBe(true);
   });
 
   it("asks before quitting with unsaved text", async () => {

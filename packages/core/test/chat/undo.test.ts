@@ -124,3 +124,29 @@ it("keeps what the user did to other files since", async () => {
   await plan.undo();
   expect([read(root, "a.txt"), read(root, "b.txt")]).toEqual(["mine\n", "b\n"]);
 });
+
+it("shows or refuses any JSON as a plan, and changes nothing until it is run", async () => {
+  const { root } = project();
+  const before = everything(root);
+  const odd = fc.oneof(
+    fc.jsonValue({ maxDepth: 2 }),
+    fc.constantFrom("", "-f", "../x", "/", ".git/config", "a\0b", "@{-1}", ["--all"]),
+  );
+  const damaged = fc
+    .constantFrom(...STEPS, ...FILE_STEPS)
+    .chain((step) =>
+      fc.tuple(fc.constantFrom(...Object.keys(step)), odd).map(([key, value]) => ({ ...step, [key]: value })),
+    );
+  await fc.assert(
+    fc.asyncProperty(
+      fc.oneof({ arbitrary: damaged, weight: 5 }, fc.jsonValue({ maxDepth: 2 })),
+      async (step) => {
+        const { plan, refusal } = await propose(root, [step]);
+        expect(plan?.steps[0].text ?? refusal).toMatch(/\w/);
+        expect(refusal ?? "").not.toMatch(/TypeError|Cannot read|is not a function|must be a string without/);
+      },
+    ),
+    { numRuns: 40 },
+  );
+  expect(everything(root)).toEqual(before);
+});
