@@ -49,3 +49,5 @@ for (const name of names) {
   }
 }
 rmSync(root, { recursive: true, force: true, maxRetries: 5 });
+// A peer that ignored its hang-up must not keep the run alive.
+process.exit();
