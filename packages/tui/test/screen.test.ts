@@ -175,6 +175,7 @@ describe("finding", () => {
     const editor = await show({ "a.txt": "a\n" });
     editor.press("Space");
     await editor.see(/f +Pick a file/);
+    expect(editor.text).toMatch(/T +Terminals…/);
     editor.press("?", "save every", "Enter");
     await editor.see("Saved 0 files");
     editor.press(":nonsense\r");

@@ -29,13 +29,20 @@ export class CommandTable {
     return contexts.flatMap((context) => this.#keys.get(context)?.get(sequence) ?? []);
   }
 
-  /** The keys that can follow `prefix`, each with its command. */
-  following(contexts: readonly string[], prefix: string): [keys: string, command: Command][] {
-    const start = `${prefix} `;
-    return contexts
-      .flatMap((context) => [...(this.#keys.get(context) ?? [])])
-      .filter(([sequence]) => sequence.startsWith(start))
-      .map(([sequence, command]) => [sequence.slice(start.length), command]);
+  /** The keys that can follow `prefix`, each with its command's title or, if more keys follow it, its feature's. */
+  following(
+    contexts: readonly string[],
+    prefix: string,
+    available: (command: Command) => boolean,
+  ): Map<string, string> {
+    const titles = new Map<string, string>();
+    for (const [sequence, command] of contexts.flatMap((context) => [...(this.#keys.get(context) ?? [])])) {
+      if (!sequence.startsWith(`${prefix} `) || !available(command)) continue;
+      const [key = "", ...rest] = sequence.slice(prefix.length + 1).split(" ");
+      const group = rest.length > 0 && this.features.find(({ commands }) => commands.includes(command));
+      if (!titles.has(key)) titles.set(key, group ? `${group.title}…` : command.title);
+    }
+    return titles;
   }
 
   /** Splits what was typed after `:` into a command and its argument. The longest name wins. */

@@ -109,10 +109,8 @@ export class Dispatcher {
     const sequence = prefix ? `${prefix} ${key.name}` : key.name;
     const available = (command: Command): boolean => command.available?.(app) ?? true;
     const command = app.commands.bound(contexts, sequence).find(available);
-    const following = command
-      ? []
-      : app.commands.following(contexts, sequence).filter(([, next]) => available(next));
-    if (following.length > 0) {
+    const following = command ? undefined : app.commands.following(contexts, sequence, available);
+    if (following?.size) {
       this.#prefix = sequence;
       app.layout.popup = new KeyHint(sequence, following);
       return undefined;

@@ -1,4 +1,3 @@
-import type { Command } from "../app/feature.js";
 import { lineWidth } from "../screen/cells.js";
 import { look, span } from "../screen/style.js";
 import type { Surface } from "../screen/surface.js";
@@ -11,14 +10,15 @@ const rank = (keys: string): string => keys[0]!.toLowerCase() + (/^[A-Z]/.test(k
 export class KeyHint {
   constructor(
     readonly prefix: string,
-    readonly following: readonly (readonly [keys: string, command: Command])[],
+    /** What each key does. */
+    readonly following: ReadonlyMap<string, string>,
   ) {}
 
   draw(screen: Surface): void {
-    const keyWidth = Math.max(...this.following.map(([keys]) => keys.length));
-    const lines = this.following
-      .toSorted(([a], [b]) => (rank(a) < rank(b) ? -1 : 1))
-      .map(([keys, { title }]) => [span(keys.padEnd(keyWidth + 2), look.accent), span(title)]);
+    const keyWidth = Math.max(...[...this.following.keys()].map(({ length }) => length));
+    const lines = [...this.following]
+      .sort(([a], [b]) => (rank(a) < rank(b) ? -1 : 1))
+      .map(([keys, title]) => [span(keys.padEnd(keyWidth + 2), look.accent), span(title)]);
     const columns = Math.ceil(lines.length / Math.max(1, screen.height - 4));
     const height = Math.ceil(lines.length / columns);
     const width = Math.min(
