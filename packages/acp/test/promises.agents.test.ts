@@ -313,7 +313,8 @@ priority = 10
 });
 
 it.each([claude, codex])("$name lists a conversation and replays it", async (agent) => {
-  const t = await lab(agent);
+  // With its hooks approved in advance, Codex adds a warning of its own to the transcript.
+  const t = await lab(agent, { setUp: { preapproved: false } });
   await t.run("FIRST-PROMPT", { text: "FIRST-REPLY" });
   expect(t.session.commands).not.toEqual([]);
   await t.session.close();
