@@ -8,7 +8,7 @@ import pty from "node-pty";
 import { program, scratch } from "../../core/test/support/sandbox.js";
 import { stopDaemon } from "../../shell-integration/test/support/daemon.js";
 import { newUser, SHIJIMI, SHJ } from "../test/support/programs.js";
-import { type Benchmark, median, percentile, type Row, sideBySide, time } from "./measure.js";
+import { type Benchmark, median, percentile, type Row, sideBySide, time, usage } from "./measure.js";
 import { type LogKind, makeLog } from "./terminal-logs.js";
 
 const PATIENCE_MS = 20_000;
@@ -52,9 +52,6 @@ class Window {
     return new Promise((resolve) => this.#process.onExit(resolve));
   }
 }
-
-const residentMegabytes = (pid: number): number =>
-  Number(execFileSync("ps", ["-o", "rss=", "-p", `${pid}`])) / 1024;
 
 async function* inTheEditor(): AsyncIterable<Row> {
   const env = newUser();
@@ -176,7 +173,7 @@ async function* inTheDaemon(): AsyncIterable<Row> {
     const { pid } = client.status!;
     yield {
       work: "The daemon with 50 idle terminals",
-      ours: residentMegabytes(pid),
+      ours: usage(pid).megabytes,
       unit: "MB",
       target: { atMost: 200 },
     };
@@ -184,7 +181,7 @@ async function* inTheDaemon(): AsyncIterable<Row> {
     (await client.create({ env, command: "yes" })).watch(() => {});
     const peak = async (): Promise<number> => {
       const samples = [];
-      for (let count = 0; count < 20; count++) samples.push(residentMegabytes(await sleep(200, pid)));
+      for (let count = 0; count < 20; count++) samples.push(usage(await sleep(200, pid)).megabytes);
       return Math.max(...samples);
     };
     const [early, late] = [await peak(), await peak()];

@@ -1,4 +1,5 @@
 // Reads a model's reply as it streams. Nothing comes out as a citation until it has been checked.
+import escapeStringRegexp from "escape-string-regexp";
 import type { Document } from "./evidence/excerpts.js";
 import type { LineRange } from "./evidence/pins.js";
 import type { TicketLink } from "./settings.js";
@@ -47,7 +48,7 @@ const FILE_NAME = /^\S*\.(?!(?:com|org|net|io|dev|local|internal|test)$)[a-z]\w*
 function tokenPattern(names: Iterable<string>): RegExp {
   const spelled = [...names]
     .filter((name) => !PLAIN_NAME.test(name))
-    .map((name) => `${name.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&")}|`);
+    .map((name) => `${escapeStringRegexp(name)}|`);
   return new RegExp(
     TOKEN.replace("NAMES|", () => spelled.join("")),
     "gu",

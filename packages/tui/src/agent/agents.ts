@@ -30,9 +30,6 @@ export interface RunOptions {
   readonly once?: boolean;
 }
 
-/** Someone who pressed a key this recently is at work, in any mode, and keeps the keyboard. */
-const AT_WORK_MS = 1500;
-
 /** The editor's agent and its conversations. The panel shows one of them. */
 export class Agents {
   manager: AgentManager | undefined;
@@ -203,7 +200,7 @@ export class Agents {
     const app = this.#app;
     await sideView(app, "Agent");
     const inSide = app.layout.pane === "side";
-    const atWork = app.typing || app.layout.pane === "bottom" || Date.now() - app.lastInputAt < AT_WORK_MS;
+    const atWork = app.typing || app.layout.pane === "bottom" || app.recentInput;
     const here = inSide && app.layout.sideTab === "Agent";
     if (session !== this.session) {
       if (atWork || this.session?.requests.length)

@@ -33,6 +33,8 @@ export interface AppEvents {
 
 /** A warning or error outlasts keys for this long, in milliseconds, so that typing cannot hide it unread. */
 const UNREAD_MS = 3000;
+/** Someone who pressed a key this recently, in milliseconds, is still at work. */
+const AT_WORK_MS = 1500;
 /** Quitting waits no longer than this for features to close. */
 const CLOSE_MS = 4000;
 
@@ -76,6 +78,11 @@ export class App extends EventEmitter<AppEvents> {
   /** The user is writing text or answering a question, so the keyboard must stay where it is. */
   get typing(): boolean {
     return this.layout.overlay !== undefined || this.layout.focused.typing === true;
+  }
+
+  /** The user has just pressed a key, pasted or clicked, so more is likely on its way. */
+  get recentInput(): boolean {
+    return Date.now() - this.lastInputAt < AT_WORK_MS;
   }
 
   /** Asks for a frame. Input draws one by itself. */

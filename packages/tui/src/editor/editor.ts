@@ -21,9 +21,6 @@ export interface EditorEvents {
   moved: [];
 }
 
-/** Someone who pressed a key in the editor this recently, in milliseconds, is still at work in it. */
-const BUSY_MS = 1500;
-
 /** The open buffers, the active one and the editing mode. */
 export class Editor extends EventEmitter<EditorEvents> {
   readonly buffers: TextBuffer[] = [];
@@ -68,9 +65,8 @@ export class Editor extends EventEmitter<EditorEvents> {
 
   /** Takes the user to a place. A passive target leaves the keyboard, and a user at work, alone. */
   reveal(target: RevealTarget): void {
-    const { layout, lastInputAt } = this.#app;
-    const busy =
-      layout.focused === this.view && (this.mode === "insert" || Date.now() - lastInputAt < BUSY_MS);
+    const { layout, recentInput } = this.#app;
+    const busy = layout.focused === this.view && (this.mode === "insert" || recentInput);
     if (target.passive && (busy || layout.overlay)) return;
     this.open(target);
     if (target.passive || target.background) return;

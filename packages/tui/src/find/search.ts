@@ -2,14 +2,13 @@
 import { runInNewContext } from "node:vm";
 import { EditorSelection, type SelectionRange } from "@codemirror/state";
 import { errorCode, type Extent, ShijimiError } from "@shijimi/core";
+import escapeStringRegexp from "escape-string-regexp";
 import type { App } from "../app/app.js";
 import { extentOf, flatten } from "../editor/text.js";
 import { ask } from "../widgets/ask.js";
 
 /** A pattern that backtracks for longer than this, in milliseconds, is stopped. */
 const MAX_SEARCH_MS = 2000;
-
-const escape = (text: string): string => text.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&");
 
 /** Case counts only if there is a capital. What is not a valid pattern, such as `f(`, is looked for as it is. */
 function compile(query: string): RegExp {
@@ -22,7 +21,7 @@ function compile(query: string): RegExp {
   try {
     return new RegExp(source, flags);
   } catch {
-    return new RegExp(escape(query), flags);
+    return new RegExp(escapeStringRegexp(query), flags);
   }
 }
 
@@ -101,7 +100,7 @@ export class Search {
     const edge = (inside: string, at: number): string =>
       /\w/.test(inside) && !/\w/.test(at < 0 ? "" : doc.sliceString(at, at + 1)) ? "\\b" : "";
     const start = empty ? from - before.length : from;
-    const literal = escape(text.replaceAll("\r\n", "\n"));
+    const literal = escapeStringRegexp(text.replaceAll("\r\n", "\n"));
     this.#query = edge(text[0]!, start - 1) + literal + edge(text.at(-1)!, start + text.length);
     this.#app.say(`n finds the next ${text}`);
   }

@@ -1,5 +1,6 @@
 import { DragSelection, extentAt, type Hit, restyle, type Unsubscribe } from "@shijimi/core";
 import type { Screen, Terminal } from "@shijimi/shell-integration/terminal";
+import escapeStringRegexp from "escape-string-regexp";
 import type { App } from "../app/app.js";
 import type { Mouse } from "../screen/input.js";
 import { look, span, type Style } from "../screen/style.js";
@@ -142,7 +143,7 @@ export class Viewport {
   async search(): Promise<void> {
     const anchor = this.#anchor;
     const onChange = (text: string): void => {
-      const literal = text.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&");
+      const literal = escapeStringRegexp(text);
       this.#pattern = text ? new RegExp(literal, text === text.toLowerCase() ? "gi" : "g") : undefined;
       [this.#anchor, this.#match] = [anchor, undefined];
       this.find(-1);
