@@ -1,5 +1,6 @@
-import { execFileSync } from "node:child_process";
-import { existsSync, readFileSync } from "node:fs";
+import { execFileSync, spawnSync } from "node:child_process";
+import { existsSync, readFileSync, writeFileSync } from "node:fs";
+import { createRequire } from "node:module";
 import { join } from "node:path";
 import { describe, expect, it, onTestFinished } from "vitest";
 import { repository } from "../../../core/test/support/sandbox.js";
@@ -39,25 +40,39 @@ describe.each(["tarball", "git"])("installed from a %s", (source) => {
 
 describe("each library, installed without the editor", () => {
   const run = (library, code, ...flags) =>
-    execFileSync(process.execPath, [...flags, "--input-type=module", "-e", code], {
+    execFileSync(process.execPath, ["--input-type=module", ...flags, "-e", code], {
       cwd: installed(library),
       encoding: "utf8",
     }).trim();
 
-  it.each(["core", "acp", "ide-bridge", "shell-integration"])(
-    "%s loads from every entry point",
-    (library) => {
-      const { name, exports } = JSON.parse(
-        readFileSync(installed(library, "node_modules/@shijimi", library, "package.json"), "utf8"),
-      );
-      for (const entry of Object.keys(exports)) {
-        expect(
-          Number(run(library, `console.log(Object.keys(await import("${name}${entry.slice(1)}")).length)`)),
-        ).toBeGreaterThan(0);
-      }
-      expect(existsSync(installed(library, "node_modules/terminal-kit"))).toBe(false);
-    },
-  );
+  const LIBRARIES = ["core", "acp", "ide-bridge", "shell-integration"];
+  function entryPoints(library) {
+    const manifest = installed(library, "node_modules/@shijimi", library, "package.json");
+    const { name, exports } = JSON.parse(readFileSync(manifest, "utf8"));
+    return Object.keys(exports).map((entry) => name + entry.slice(1));
+  }
+
+  it.each(LIBRARIES)("%s loads from every entry point, by import and by require", (library) => {
+    for (const entry of entryPoints(library)) {
+      const imported = run(library, `console.log(Object.keys(await import("${entry}")).join())`);
+      expect(imported).not.toBe("");
+      const code = `console.log(Object.keys(require("${entry}")).join())`;
+      expect(run(library, code, "--input-type=commonjs")).toBe(imported);
+    }
+    expect(existsSync(installed(library, "node_modules/terminal-kit"))).toBe(false);
+  });
+
+  it.each(LIBRARIES)("%s has types that compile strictly, with none but Node's added", (library) => {
+    const lines = entryPoints(library).map((entry, index) => `export * as entry${index} from "${entry}";`);
+    writeFileSync(installed(library, "all.ts"), lines.join("\n"));
+    const flags = "--strict --noEmit --module nodenext --target es2022 --types node".split(" ");
+    const tsc = createRequire(import.meta.url).resolve("typescript/bin/tsc");
+    const checked = spawnSync(process.execPath, [tsc, ...flags, "all.ts"], {
+      cwd: installed(library),
+      encoding: "utf8",
+    });
+    expect(checked).toMatchObject({ stdout: "", status: 0 });
+  });
 
   it("core and the OSC parser need no native code", () => {
     const rules = `import { builtInRules, suggest } from "@shijimi/core"; console.log(suggest(builtInRules, { conflicts: ["a"] })[0].id)`;
