@@ -26,10 +26,7 @@ export class Display {
       depth: process.env.NO_COLOR ? 1 : Math.max(8, output.getColorDepth()),
       light: false,
     });
-    output.on("resize", () => {
-      this.#painter.forget();
-      this.request();
-    });
+    output.on("resize", () => this.refresh());
   }
 
   get light(): boolean {
@@ -55,6 +52,12 @@ export class Display {
   request(): void {
     if (this.#timer || this.#stopped) return;
     this.#timer = setTimeout(() => this.paint(), Math.max(0, this.#paintedAt + FRAME_MS - now()));
+  }
+
+  /** Asks for a whole frame, when what the terminal shows is no longer known. */
+  refresh(): void {
+    this.#painter.forget();
+    this.request();
   }
 
   paint(): void {

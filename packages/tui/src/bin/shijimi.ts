@@ -6,7 +6,7 @@ import { version } from "../../package.json";
 import { App } from "../app/app.js";
 import { useCompileCache } from "../compile-cache.js";
 import { parseLocation, workspaceRoot } from "../paths.js";
-import { takeOver } from "../screen/tty.js";
+import { giveBack, takeOver } from "../screen/tty.js";
 
 const USAGE = `Usage: shijimi [path[:line]]...
 
@@ -46,10 +46,10 @@ function run(): void {
     app.editor.open({ path, range: position && { start: position, end: position }, background: index > 0 });
   });
 
-  const restore = takeOver(stdin, stdout);
+  takeOver();
   const crash = (error: unknown): void => {
     app.display.stop();
-    restore();
+    giveBack();
     writeSync(
       2,
       `shijimi crashed. Unsaved text comes back when you reopen.\n${(error as Error).stack ?? errorMessage(error)}\n`,

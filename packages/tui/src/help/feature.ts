@@ -4,6 +4,7 @@ import type { App } from "../app/app.js";
 import type { Command, Feature } from "../app/feature.js";
 import { parseLocation } from "../paths.js";
 import { look, span } from "../screen/style.js";
+import { suspend } from "../screen/tty.js";
 import { ask, type Completion } from "../widgets/ask.js";
 import { pick } from "../widgets/picker.js";
 
@@ -88,6 +89,17 @@ export const helpFeature: Feature = {
       title: "Go back to the editor",
       keys: { side: ["Esc", "Tab"] },
       run: (app) => app.layout.focus("main"),
+    },
+    {
+      title: "Suspend the editor; fg resumes it",
+      names: ["suspend"],
+      keys: { menu: ["Ctrl+Z"] },
+      available: () => process.platform !== "win32",
+      run(app) {
+        suspend();
+        app.display.refresh();
+        app.emit("workspace-changed");
+      },
     },
   ],
 };

@@ -5,7 +5,7 @@ import { Painter } from "../screen/painter.js";
 import { readInput } from "../screen/reader.js";
 import { look, span } from "../screen/style.js";
 import { Surface } from "../screen/surface.js";
-import { takeOver } from "../screen/tty.js";
+import { giveBack, takeOver } from "../screen/tty.js";
 import { setClipboard } from "../widgets/clipboard.js";
 import { mouseInput, piecesOf } from "./rows.js";
 
@@ -36,7 +36,7 @@ export async function attach(terminal: Terminal, client: TerminalClient): Promis
     terminal.resize(Math.max(2, stdout.columns), Math.max(1, stdout.rows));
   };
 
-  const restore = takeOver(stdin, stdout);
+  takeOver();
   fit();
   stdout.on("resize", fit);
   const unwatch = terminal.watch((next) => {
@@ -62,7 +62,7 @@ export async function attach(terminal: Terminal, client: TerminalClient): Promis
   });
   unwatch();
   client.removeAllListeners("state");
-  restore();
+  giveBack();
   stdin.destroy();
   const { exit } = terminal.info;
   if (client.state === "disconnected")
