@@ -1,10 +1,11 @@
 // Finding files, and text in them, across the workspace.
+import { statSync } from "node:fs";
 import { readdir } from "node:fs/promises";
 import { join } from "node:path";
 import { errorCode, type RevealTarget, ShijimiError } from "@shijimi/core";
 import { Repository, runGit } from "@shijimi/core/git";
 import type { App } from "../app/app.js";
-import { type Choice, pick } from "../widgets/picker.js";
+import { type Choice, fuzzy, MAX_MATCHES, pick } from "../widgets/picker.js";
 
 /** Outside a repository nothing says what to ignore, so the walk stops after this many files. */
 const MAX_WALKED = 100_000;
@@ -25,17 +26,40 @@ async function walk(root: string): Promise<string[]> {
   return files;
 }
 
-/** The workspace's files that git does not ignore, relative to its root. */
+/** The workspace's files that git does not ignore, those of submodules too, relative to its root. */
 export async function listFiles(root: string): Promise<string[]> {
   const repository = await Repository.find({ cwd: root });
   if (!repository) return walk(root);
-  const [tracked, untracked] = await Promise.all([repository.trackedFiles(), repository.untrackedFiles()]);
-  return tracked.concat(untracked.filter((path) => !path.endsWith("/")));
+  const [tracked, untracked] = await Promise.all([
+    repository.run(["ls-files", "-z", "--deduplicate", "--recurse-submodules"]),
+    repository.untrackedFiles(),
+  ]);
+  return tracked.fields.concat(untracked.filter((path) => !path.endsWith("/")));
+}
+
+/** Git also lists deleted files. Looking only at the best matches spares a large tree a pass over all of it. */
+function onDisk(root: string, matches: readonly Choice<string>[]): Choice<string>[] {
+  const kept: Choice<string>[] = [];
+  for (const match of matches) {
+    try {
+      const stats = statSync(join(root, match.value), { throwIfNoEntry: false });
+      if (stats?.isFile() && kept.push(match) >= MAX_MATCHES) break;
+    } catch {
+      // It cannot be reached.
+    }
+  }
+  return kept;
 }
 
 export async function pickFile(app: App): Promise<void> {
-  const choices = listFiles(app.root).then((paths) => paths.map((path) => ({ value: path, label: path })));
-  const path = await pick(app, { title: "Open a file", choices, cut: "start" });
+  const match = fuzzy(
+    listFiles(app.root).then((paths) => paths.map((path) => ({ value: path, label: path }))),
+  );
+  const path = await pick<string>(app, {
+    title: "Open a file",
+    choices: async (query, signal) => onDisk(app.root, await match(query, signal)),
+    cut: "start",
+  });
   if (path !== undefined) app.editor.reveal({ path: join(app.root, path) });
 }
 

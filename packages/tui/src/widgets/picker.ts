@@ -29,10 +29,10 @@ export interface PickOptions<T> {
 }
 
 /** Only the best matches of a list are sorted and shown. */
-const MAX_MATCHES = 500;
+export const MAX_MATCHES = 500;
 
 /** Matches a list with fuzzysort. A longer query looks only at what the shorter one matched. */
-function fuzzy<T>(list: Awaitable<readonly Choice<T>[]>): Search<T> {
+export function fuzzy<T>(list: Awaitable<readonly Choice<T>[]>): Search<T> {
   let last: { query: string; among: readonly Choice<T>[] } | undefined;
   return async (query) => {
     const [all, { default: fuzzysort }] = await Promise.all([list, import("fuzzysort")]);
