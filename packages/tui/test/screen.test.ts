@@ -1,11 +1,14 @@
 import { execFile } from "node:child_process";
+import { rmSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
 import { promisify } from "node:util";
 import fc from "fast-check";
-import { describe, expect, it } from "vitest";
-import { repository, scratch } from "../../core/test/support/sandbox.js";
+import { describe, expect, it, onTestFinished } from "vitest";
+import { git, repository, scratch } from "../../core/test/support/sandbox.js";
 import { Decoder } from "../src/screen/decoder.js";
 import { Framer } from "../src/screen/framer.js";
 import { newUser, SHIJIMI, startEditor } from "./support/editor.js";
+import { Screen } from "./support/screen.js";
 
 const show = (files, options = {}) =>
   startEditor({
@@ -171,6 +174,39 @@ describe("finding", () => {
     await editor.see("2 the  here");
   });
 
+  it("lists the files of submodules, and none that is deleted", async () => {
+    const cwd = repository({ "note-gone.txt": "", "note-kept.txt": "" });
+    git(
+      cwd,
+      "-c",
+      "protocol.file.allow=always",
+      "submodule",
+      "add",
+      repository({ "note-in.txt": "" }),
+      "lib",
+    );
+    rmSync(join(cwd, "note-gone.txt"));
+    const editor = await startEditor({ cwd });
+    editor.press("Space", "f");
+    await editor.see("note-kept.txt");
+    expect(editor.text.match(/\S*note-\S+/g)).toEqual(["lib/note-in.txt", "note-kept.txt"]);
+  });
+
+  it("goes back over every kind of jump", async () => {
+    const editor = await startEditor({
+      cwd: repository({ ...files, "a.txt": "1\n2\n3\nfour\n" }),
+      args: ["a.txt:2"],
+    });
+    editor.press("ge", "gg", "/3\r", "Space", "/", "needle", "Enter");
+    await editor.see("NOR  src/日本 語.ts");
+    for (const line of [3, 1, 4, 2]) {
+      editor.press("Ctrl+O");
+      await editor.see(new RegExp(`NOR  a.txt .* ${line}:1`));
+    }
+    editor.press("Ctrl+O");
+    await editor.see("There is no jump to go back from");
+  });
+
   it("hints at keys after Space, and runs commands from the palette", async () => {
     const editor = await show({ "a.txt": "a\n" });
     editor.press("Space");
@@ -205,6 +241,36 @@ describe("the terminal", () => {
     end(editor);
     expect(await editor.exited).toMatchObject({ exitCode });
     expect(editor.restored).toBe(true);
+  });
+
+  it("goes to the shell on Ctrl+Z, and comes back to new text and a new size", async () => {
+    const cwd = scratch({ "a.txt": "old\n" });
+    const shell = new Screen("bash", ["-l"], { cwd, environment: newUser(), columns: 80, rows: 24 });
+    onTestFinished(() => shell.kill("SIGHUP"));
+    const { buffer } = shell.terminal;
+    const atTheShell = () =>
+      buffer.active.type === "normal" && shell.terminal.modes.mouseTrackingMode === "none";
+    shell.press(`node '${SHIJIMI}' a.txt\r`);
+    await shell.see(" NOR ");
+    shell.press("Space");
+    await shell.see("Pick a file");
+    shell.press("Ctrl+C", "Ctrl+Z");
+    await shell.see("Stopped");
+    expect(atTheShell()).toBe(true);
+    writeFileSync(join(cwd, "a.txt"), "new\n");
+    shell.resize(90, 30);
+    shell.press("fg\r");
+    await shell.see("1 new");
+    await shell.until(() => shell.lines[28].includes(" NOR "));
+    shell.press("Ctrl+Q");
+    await shell.until(atTheShell);
+  });
+
+  it("stays usable on Ctrl+Z with no shell to go to", async () => {
+    const editor = await show({ "a.txt": "a\n" });
+    editor.press("Ctrl+Z", "ikept");
+    await editor.see("1 kepta");
+    expect(editor.restored).toBe(false);
   });
 
   it("is restored after a crash, which loses no text", async () => {

@@ -21,6 +21,9 @@ export interface EditorEvents {
   moved: [];
 }
 
+/** How many jumps can be gone back over. */
+const MAX_TRAIL = 100;
+
 /** The open buffers, the active one and the editing mode. */
 export class Editor extends EventEmitter<EditorEvents> {
   readonly buffers: TextBuffer[] = [];
@@ -28,6 +31,7 @@ export class Editor extends EventEmitter<EditorEvents> {
   active: TextBuffer;
   mode: Mode = "normal";
   readonly #app: App;
+  readonly #trail: RevealTarget[] = [];
 
   constructor(app: App) {
     super();
@@ -68,10 +72,27 @@ export class Editor extends EventEmitter<EditorEvents> {
     const { layout, recentInput } = this.#app;
     const busy = layout.focused === this.view && (this.mode === "insert" || recentInput);
     if (target.passive && (busy || layout.overlay)) return;
+    if (!target.background) this.markJump();
     this.open(target);
     if (target.passive || target.background) return;
     layout.showMain(this.view);
     layout.focus("main");
+  }
+
+  /** Remembers the cursor's place for `goBack`. */
+  markJump(): void {
+    const { path, doc } = this.active;
+    const start = toPosition(doc, this.cursor);
+    const last = this.#trail.at(-1);
+    if (path === undefined || (last?.path === path && last.range?.start.line === start.line)) return;
+    if (this.#trail.push({ path, range: { start, end: start } }) > MAX_TRAIL) this.#trail.shift();
+  }
+
+  /** Returns whether there was a jump to go back from. */
+  goBack(): boolean {
+    const target = this.#trail.pop();
+    if (target) this.open(target);
+    return target !== undefined;
   }
 
   activate(buffer: TextBuffer): void {

@@ -77,6 +77,7 @@ const seeking = (title: string, key: string, forward: boolean, through: boolean)
 });
 
 function goToLine(app: App, number: number): void {
+  app.editor.markJump();
   app.editor.view.centre();
   move(
     app,
@@ -171,6 +172,11 @@ export const movementFeature: Feature = {
           app,
           jump(app.editor.mode === "insert" ? (doc, at) => lineEnd(doc, doc.lineAt(at)) : lastCharacter),
         ),
+    },
+    {
+      title: "Go back to where the last jump began",
+      keys: { normal: ["Ctrl+O"] },
+      run: (app) => app.editor.goBack() || app.say("There is no jump to go back from"),
     },
     moving("Go to the matching bracket", { normal: ["m m"] }, jump(matchingBracket)),
     {

@@ -73,8 +73,9 @@ export class Search {
 
   /** Asks for a pattern, and goes to its nearest match. */
   async ask(forward: boolean): Promise<void> {
-    if (await this.#askPattern(forward ? "/" : "?", (query) => this.#go(query, forward)))
-      this.again(forward, 1);
+    if (!(await this.#askPattern(forward ? "/" : "?", (query) => this.#go(query, forward)))) return;
+    this.#app.editor.markJump();
+    this.again(forward, 1);
   }
 
   /** Asks for a pattern, and selects each of its matches inside the selection. */

@@ -9,12 +9,9 @@ import { languageService } from "./feature.js";
 import { showHover } from "./hover.js";
 import type { LanguageServers } from "./servers.js";
 
-/** How many jumps can be gone back over. */
-const MAX_TRAIL = 100;
 /** A larger count only goes round and round. */
 const MAX_STEPS = 20_000;
 const SEVERITIES = ["error", "warning", "info", "hint"];
-const trails = new WeakMap<App, RevealTarget[]>();
 
 const at = (path: string, start: Position): RevealTarget => ({ path, range: { start, end: start } });
 const placeName = (app: App, path: string, { line }: Position): string =>
@@ -39,19 +36,6 @@ async function askAtCursor<Answer>(
     : undefined;
 }
 
-function jump(app: App, target: RevealTarget): void {
-  const { active, cursor } = app.editor;
-  const from = active.path === undefined ? [] : [at(active.path, toPosition(active.doc, cursor))];
-  app.editor.reveal(target);
-  trails.set(app, [...(trails.get(app) ?? []), ...from].slice(-MAX_TRAIL));
-}
-
-export function goBack(app: App): void {
-  const target = trails.get(app)?.pop();
-  if (target) app.editor.reveal(target);
-  else app.say("There is no jump to go back from");
-}
-
 export async function goToDefinition(app: App): Promise<void> {
   const places = await askAtCursor(app, (servers, path, position) => servers.definition(path, position));
   if (!places) return;
@@ -62,7 +46,7 @@ export async function goToDefinition(app: App): Promise<void> {
   }));
   const target =
     choices.length === 1 ? choices[0]?.value : await pick(app, { title: "Definitions", choices });
-  if (target) jump(app, target);
+  if (target) app.editor.reveal(target);
 }
 
 export async function describeCursor(app: App): Promise<void> {
@@ -122,5 +106,5 @@ export async function listProblems(app: App): Promise<void> {
     }));
   if (choices.length === 0) return app.say("No problems are reported");
   const target = await pick(app, { title: "Problems", choices });
-  if (target) jump(app, target);
+  if (target) app.editor.reveal(target);
 }

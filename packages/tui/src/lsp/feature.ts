@@ -18,11 +18,6 @@ export const lspFeature: Feature = {
       run: async (app) => app.background((await commands()).goToDefinition(app)),
     },
     {
-      title: "Go back from a definition or problem",
-      keys: { normal: ["Ctrl+O"] },
-      run: async (app) => (await commands()).goBack(app),
-    },
-    {
       title: "Next problem",
       keys: { normal: ["] d"] },
       run: async (app, { count }) => (await commands()).stepToProblem(app, count),
