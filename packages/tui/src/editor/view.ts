@@ -81,7 +81,8 @@ export class EditorView implements View {
   get hints(): Line {
     const { active, cursor } = this.#editor;
     const [worst] = this.#problemsOn(active.doc.lineAt(cursor).number - 1, this.#problems());
-    return worst ? [span(worst.message, SEVERITIES[worst.severity])] : this.typing ? INSERT_HINTS : HINTS;
+    if (worst) return [span(worst.message.split("\n", 1)[0]!, SEVERITIES[worst.severity])];
+    return this.typing ? INSERT_HINTS : HINTS;
   }
 
   key(key: Key): Awaitable<void> {
