@@ -12,10 +12,10 @@ export {
   type SignInMethod,
 } from "./manager.js";
 export { builtInProfiles, findAgents, type KnownAgent } from "./profiles/built-in.js";
-export type { Access, AgentProfile, Launch, LaunchContext } from "./profiles/profile.js";
+export type { Access, AgentProfile, AgentLaunch, LaunchContext } from "./profiles/profile.js";
 export type { AgentSession, AgentSessionEvents, SlashCommand, Usage } from "./session.js";
 export { type FixProposal, type Quote, type Task, tasks } from "./tasks.js";
-export type { Entry, EntryContent, PlanStep, ToolCall, ToolDiff, ToolLocation } from "./transcript.js";
+export type { Entry, EntryContent, PlanEntry, ToolCall, ToolDiff, ToolLocation } from "./transcript.js";
 export type {
   ConsentRequest,
   Field,

@@ -6,7 +6,7 @@ import { promisify } from "node:util";
 import { ShijimiError } from "@shijimi/core";
 import which from "which";
 import { userFolder, writeWhole } from "@shijimi/core/system";
-import type { Access, AgentProfile, Launch } from "./profiles/profile.js";
+import type { Access, AgentProfile, AgentLaunch } from "./profiles/profile.js";
 import type { Client, Connection } from "./wire/connection.js";
 import {
   type AgentCommand,
@@ -202,7 +202,7 @@ export class Launcher {
     access: Access,
     root: string,
     trusted: boolean,
-  ): Promise<Launch> {
+  ): Promise<AgentLaunch> {
     if (!profile)
       return {
         environment: Object.fromEntries(
@@ -229,7 +229,7 @@ export class Launcher {
     return launch;
   }
 
-  #spawn(launch: Launch, cwd: string, prefix: readonly string[]): RunningProgram {
+  #spawn(launch: AgentLaunch, cwd: string, prefix: readonly string[]): RunningProgram {
     const { agent } = this;
     const environment = { ...this.#environment, ...launch.environment };
     const process =

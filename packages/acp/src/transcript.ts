@@ -38,7 +38,7 @@ export interface ToolCall {
 }
 
 /** One step of the agent's plan. */
-export interface PlanStep {
+export interface PlanEntry {
   readonly content: string;
   readonly status: "pending" | "in_progress" | "completed";
 }
@@ -47,7 +47,7 @@ export interface PlanStep {
 export type EntryContent =
   | { readonly type: "prompt" | "reply" | "thought"; readonly text: string }
   | { readonly type: "tool"; readonly call: ToolCall }
-  | { readonly type: "plan"; readonly steps: readonly PlanStep[] }
+  | { readonly type: "plan"; readonly steps: readonly PlanEntry[] }
   | { readonly type: "notice"; readonly level: "info" | "warning" | "error"; readonly text: string }
   | { readonly type: "changes"; readonly checkpoint: Checkpoint };
 
@@ -139,7 +139,7 @@ export class Transcript {
     return { text, fresh: text !== "" };
   }
 
-  plan(steps: readonly PlanStep[]): void {
+  plan(steps: readonly PlanEntry[]): void {
     this.#plan = this.put(this.#plan, { type: "plan", steps });
   }
 

@@ -3,7 +3,7 @@ import { existsSync } from "node:fs";
 import { mkdir, readdir, readFile, symlink } from "node:fs/promises";
 import { dirname, join, resolve } from "node:path";
 import { errorCode } from "@shijimi/core";
-import type { AgentProfile, Launch, LaunchContext } from "./profile.js";
+import type { AgentProfile, AgentLaunch, LaunchContext } from "./profile.js";
 import { readSettings, type Table, table } from "./settings-file.js";
 
 /** Features that act outside the sandbox. */
@@ -49,7 +49,7 @@ const upwards = (folder: string): string[] =>
  * A command that one of the user's rules allows runs unasked and outside the sandbox in every mode, and no
  * setting turns rules off. So Codex gets a home made of links to the real one, with rules of its own.
  */
-async function withoutAllowRules(home: string, { folder }: LaunchContext): Promise<Launch> {
+async function withoutAllowRules(home: string, { folder }: LaunchContext): Promise<AgentLaunch> {
   if (!existsSync(join(home, "rules"))) return {};
   const standIn = join(folder, createHash("sha256").update(home).digest("hex").slice(0, 12));
   await mkdir(standIn, { recursive: true, mode: 0o700 });

@@ -2,7 +2,7 @@ import { createHash } from "node:crypto";
 import { readdir } from "node:fs/promises";
 import { dirname, join, resolve } from "node:path";
 import { ASKING_MODES, policies, rulesIn, rulesOf, TIERS } from "./gemini-policy.js";
-import type { AgentProfile, Launch, LaunchContext } from "./profile.js";
+import type { AgentProfile, AgentLaunch, LaunchContext } from "./profile.js";
 import { readSettings, strings, type Table, table } from "./settings-file.js";
 
 const SYSTEM_FOLDERS: Partial<Record<NodeJS.Platform, string>> = {
@@ -52,7 +52,7 @@ function policyPaths({ args, home, root }: LaunchContext, flag: string, setting:
 async function guard(
   context: LaunchContext,
   layers: readonly Table[],
-): Promise<Required<Pick<Launch, "args" | "files">>> {
+): Promise<Required<Pick<AgentLaunch, "args" | "files">>> {
   const { access, folder } = context;
   const admin = policyPaths(
     context,

@@ -27,7 +27,7 @@ export interface LaunchContext {
 }
 
 /** How to start an agent so that it keeps to an {@link Access}. */
-export interface Launch {
+export interface AgentLaunch {
   /** Added to the user's arguments. */
   readonly args?: readonly string[];
   /** Laid over the environment. */
@@ -75,5 +75,5 @@ export interface AgentProfile {
    */
   readonly distrust?: Readonly<Record<string, string>>;
   /** Called before each start. What it throws fails the turn, and nothing is started. */
-  launch(context: LaunchContext): Awaitable<Launch>;
+  launch(context: LaunchContext): Awaitable<AgentLaunch>;
 }
