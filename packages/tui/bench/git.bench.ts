@@ -68,7 +68,7 @@ async function* diffMode(root: string, peer: Row["peer"]): AsyncIterable<Row> {
 
 export default async function* (): AsyncIterable<Row> {
   const root = await largeRepository();
-  const repository = await Repository.open({ cwd: root });
+  const repository = await Repository.open({ root });
   const name = git(root, "--version").replace("version ", "");
   const status = () => time(() => git(root, "status"));
   async function beside(work: string, atMost: number | undefined, ours: () => Promise<number>, rounds = 7) {
@@ -80,7 +80,7 @@ export default async function* (): AsyncIterable<Row> {
   let version = 0;
   change(root, 10, ++version);
 
-  const facts = () => time(async () => repositoryFacts(await Repository.open({ cwd: root })));
+  const facts = () => time(async () => repositoryFacts(await Repository.open({ root })));
   yield await beside("Repository facts, 50,000 files", 1.5, facts);
   yield await beside("The same, the first time in a clone", undefined, () => (forget(), facts()), 3);
 

@@ -28,7 +28,7 @@ async function* measure(count: number): AsyncIterable<Row> {
   const comments = [{ author: "ann", body: "Is this right?" }];
   const threads = Array.from({ length: 100 }, (_, index) => ({ path: pathOf(index), line: 10, comments }));
   hub.openPullRequest({ head: "topic", title: "Large", threads });
-  const repository = await Repository.open({ cwd });
+  const repository = await Repository.open({ root: cwd });
   const github = new GitHub({ repository });
   const diff = {
     name: `${git(cwd, "--version").replace("version ", "")} diff`,

@@ -196,7 +196,7 @@ function withImport(existing: string | undefined, line: string): string {
  */
 export async function draftAssistantFiles(options: DraftOptions): Promise<Drafts> {
   const { assistants, kinds, signal } = options;
-  const repository = await Repository.open({ cwd: options.root, signal });
+  const repository = await Repository.open({ root: options.root, signal });
   const { root } = repository;
   const sources = await Sources.open(repository, { committedOnly: options.committedOnly, signal });
   const notices: string[] = [];

@@ -87,7 +87,7 @@ export class Chat extends EventEmitter<ChatEvents> {
 
   /** @throws ShijimiError `not-a-repository` or `git-missing`. */
   static async open(options: ChatOptions): Promise<Chat> {
-    return new Chat(await Repository.open({ cwd: options.root, signal: options.signal }), options);
+    return new Chat(await Repository.open({ root: options.root, signal: options.signal }), options);
   }
 
   /** The top of the working tree, which paths are relative to. */

@@ -97,7 +97,7 @@ export function withoutLines(file: ChangedFile, kind: FileDiff["kind"]): FileDif
 
 /**
  * The edits that put `hunks` back as they were at the base or, without `hunks`, the whole file with its name
- * and mode. There are none for a submodule or a file too large to read. Pass them to {@link planEdits}.
+ * and mode. There are none for a submodule or a file too large to read. Pass them to {@link CheckpointStore.write}.
  */
 export function revertEdits(diff: FileDiff, hunks?: readonly Hunk[]): FileEdit[] {
   const { file, before, after, text } = diff;

@@ -12,16 +12,7 @@ export {
   type UndoResult,
   type WriteResult,
 } from "./checkpoints/store.js";
-export {
-  type EditPlan,
-  type FileContent,
-  type FileEdit,
-  type FileMode,
-  invertEdits,
-  planEdits,
-  readContent,
-  writeEdits,
-} from "./edits.js";
+export { type FileContent, type FileEdit, type FileMode, readContent } from "./edits.js";
 export { type RepositoryFacts, repositoryFacts } from "./facts.js";
 export { type Abortable, Repository, type RepositoryOptions } from "./repository.js";
 export { type GitOptions, type GitResult, runGit } from "./run.js";

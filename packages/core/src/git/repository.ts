@@ -9,8 +9,8 @@ export interface Abortable {
 
 /** Options of {@link Repository.open} and {@link Repository.find}. */
 export interface RepositoryOptions extends Abortable {
-  /** Any folder inside the working tree. */
-  readonly cwd: string;
+  /** The workspace: any folder inside the working tree. */
+  readonly root: string;
 }
 
 /** A git working tree. It holds no resource, so there is nothing to close. */
@@ -25,7 +25,7 @@ export class Repository {
   ) {}
 
   /** @throws ShijimiError `not-a-repository`, `git-missing`, or `git-failed` if git will not read it. */
-  static async open({ cwd, signal }: RepositoryOptions): Promise<Repository> {
+  static async open({ root: cwd, signal }: RepositoryOptions): Promise<Repository> {
     const ask = (...flags: string[]): Promise<GitResult> =>
       runGit(["rev-parse", "--path-format=absolute", ...flags], {
         cwd,

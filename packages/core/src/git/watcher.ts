@@ -95,7 +95,7 @@ export class RepositoryWatcher extends EventEmitter<RepositoryWatcherEvents> {
   async #read(): Promise<void> {
     const { signal } = this.#closing;
     const started = performance.now();
-    const repository = (this.#repository = await Repository.find({ cwd: this.#root, signal }));
+    const repository = (this.#repository = await Repository.find({ root: this.#root, signal }));
     const branch = repository && (await currentBranch(repository, { signal }));
     const places: [string, Filter][] = [[this.#root, (name) => name === ".git"]];
     if (repository) places.push(...(await gitPlaces(repository, branch, this.#facts.branch?.defaultBranch)));

@@ -3,14 +3,12 @@ import { join } from "node:path";
 import {
   applyHunks,
   changedWords,
+  CheckpointStore,
   countLines,
   diffText,
-  invertEdits,
-  planEdits,
   Repository,
   revertEdits,
   workingChanges,
-  writeEdits,
 } from "@shijimi/core/git";
 import fc from "fast-check";
 import { describe, expect, it } from "vitest";
@@ -20,13 +18,14 @@ import { gitState, numbered, tree } from "./tree.js";
 const text = fc
   .array(fc.constantFrom("a\n", "b\n", "c\n", "a\r\n", "\n", "\r", "語 x"), { maxLength: 14 })
   .map((parts) => parts.join(""));
-const changesOf = async (cwd, options?) => workingChanges(await Repository.open({ cwd }), options);
+const changesOf = async (cwd, options?) => workingChanges(await Repository.open({ root: cwd }), options);
+
+const write = async (root, edits) => (await CheckpointStore.open({ root })).write(edits);
 
 async function revert(root, diff, hunks?) {
-  const { edits, conflicts } = await planEdits(root, revertEdits(diff, hunks));
+  const { checkpoint, conflicts } = await write(root, revertEdits(diff, hunks));
   expect(conflicts).toEqual([]);
-  await writeEdits(root, edits);
-  return edits;
+  return checkpoint;
 }
 
 describe("a text diff", () => {
@@ -123,9 +122,10 @@ describe("the working tree's changes", () => {
       "added >staged 1 0 false",
     ]);
     const written = [];
-    for (const file of changes.files) written.push(...(await revert(root, await changes.load(file))));
+    for (const file of changes.files) written.unshift(await revert(root, await changes.load(file)));
     expect([tree(root), gitState(root)]).toEqual([committed, state]);
-    await writeEdits(root, (await planEdits(root, invertEdits(written))).edits);
+    const store = await CheckpointStore.open({ root });
+    for (const { id } of written) await store.undo(id);
     expect(tree(root)).toEqual(changed);
   });
 
@@ -193,15 +193,10 @@ describe("the working tree's changes", () => {
     writeFiles(root, { "a/x": "1\n", b: "2\n" });
     const changes = await changesOf(root);
     const diffs = await Promise.all(changes.files.map((file) => changes.load(file)));
-    expect((await planEdits(root, revertEdits(diffs[0]))).conflicts).toEqual(["a"]);
-    await writeEdits(
+    expect((await write(root, revertEdits(diffs[0]))).conflicts).toEqual(["a"]);
+    await write(
       root,
-      (
-        await planEdits(
-          root,
-          diffs.flatMap((diff) => revertEdits(diff)),
-        )
-      ).edits,
+      diffs.flatMap((diff) => revertEdits(diff)),
     );
     expect(tree(root)).toEqual(committed);
   });
@@ -244,29 +239,21 @@ describe("the working tree's changes", () => {
 describe("edits", () => {
   const file = (content) => ({ mode: "file", bytes: Buffer.from(content) });
 
-  it("are written all or none", async () => {
-    const root = scratch({ a: "1", b: "1", c: "1" });
-    const { edits } = await planEdits(root, [
+  it("are written all or none, and leave no folder behind when they fail", async () => {
+    const root = scratch({ a: "1", b: "1" });
+    const edits = [
       { path: "a", from: file("1"), to: undefined },
-      ...["b", "c"].map((path) => ({ path, from: file("1"), to: file("2") })),
-    ]);
-    writeFiles(root, { c: "changed meanwhile" });
-    await expect(writeEdits(root, edits)).rejects.toThrow(
-      "Cannot write c (it has just changed). Nothing was changed.",
-    );
-    expect(tree(root)).toEqual({ a: "1", b: "1", c: "changed meanwhile" });
-  });
-
-  it("leave no folder behind when they fail", async () => {
-    const root = scratch();
-    const { edits } = await planEdits(root, [
+      { path: "b", from: file("1"), to: file("2") },
       { path: `new/deep/${"x".repeat(300)}`, from: undefined, to: file("") },
-    ]);
-    await expect(writeEdits(root, edits)).rejects.toMatchObject({ code: "write-failed" });
-    expect(fs.readdirSync(root)).toEqual([]);
+    ];
+    await expect(write(root, edits)).rejects.toMatchObject({
+      code: "write-failed",
+      message: expect.stringContaining("Nothing was changed."),
+    });
+    expect([tree(root), fs.readdirSync(root)]).toEqual([{ a: "1", b: "1" }, ["a", "b"]]);
   });
 
   it.each(["../a", "/a", ".git/config", "a//b"])("refuse the path %s", async (path) => {
-    await expect(planEdits(scratch(), [{ path, from: undefined, to: file("") }])).rejects.toThrow(RangeError);
+    await expect(write(scratch(), [{ path, from: undefined, to: file("") }])).rejects.toThrow(RangeError);
   });
 });

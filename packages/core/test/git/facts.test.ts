@@ -6,7 +6,7 @@ import { describe, expect, it, onTestFinished } from "vitest";
 import { git, repository, scratch, writeFiles } from "../support/sandbox.js";
 
 const MARKED = "<<<<<<< ours\na\n=======\nb\n>>>>>>> theirs\n";
-const facts = async (cwd) => repositoryFacts(await Repository.open({ cwd }));
+const facts = async (cwd) => repositoryFacts(await Repository.open({ root: cwd }));
 const commit = (root) => git(root, "commit", "-qa", "--allow-empty", "-m", `Work ${Math.random()}`);
 
 function clone(origin) {
@@ -59,7 +59,7 @@ describe("conflicts", () => {
           if (Array.isArray(next)) git(root, ...next);
           else writeFiles(root, { [next.path]: next.text });
         }
-        const repo = await Repository.open({ cwd: root });
+        const repo = await Repository.open({ root });
         const plain = await repo.run(["grep", "-lz", "--untracked", "^<<<<<<<"], { accept: [0, 1] });
         expect((await repositoryFacts(repo)).conflicts).toEqual(plain.fields);
       }),

@@ -8,7 +8,7 @@ afterEach(() => vi.unstubAllEnvs());
 
 describe("the runner", () => {
   it("keeps paths and revisions as data", async () => {
-    const repo = await Repository.open({ cwd: repository({ "-n": "", "*": "", ":(top)a": "", a: "" }) });
+    const repo = await Repository.open({ root: repository({ "-n": "", "*": "", ":(top)a": "", a: "" }) });
     const paths = ["*", "-n", ":(top)a"];
     expect((await repo.run(["ls-files", "-z"], { paths })).fields).toEqual(paths);
     await expect(repo.run(["log"], { revisions: ["--output=a"] })).rejects.toMatchObject({
@@ -26,7 +26,7 @@ describe("the runner", () => {
     await expect(runGit(["log"], { cwd: join(cwd, "gone") })).rejects.toMatchObject({ code: "git-failed" });
     vi.stubEnv("PATH", "/nowhere");
     await expect(runGit(["log"], { cwd })).rejects.toMatchObject({ code: "git-missing" });
-    expect(await Repository.find({ cwd })).toBeUndefined();
+    expect(await Repository.find({ root: cwd })).toBeUndefined();
   });
 
   it("stops when aborted", async () => {
@@ -49,15 +49,15 @@ describe("the runner", () => {
   it("finds the root, whatever a parent git left in the environment", async () => {
     const [root, other, plain] = [repository({ "a\nb/c": "" }), repository(), scratch()];
     vi.stubEnv("GIT_DIR", join(other, ".git"));
-    expect((await Repository.open({ cwd: join(root, "a\nb") })).root).toBe(root);
-    expect(await (await Repository.open({ cwd: root })).trackedFiles()).toEqual(["a\nb/c"]);
-    await expect(Repository.open({ cwd: plain })).rejects.toMatchObject({ code: "not-a-repository" });
+    expect((await Repository.open({ root: join(root, "a\nb") })).root).toBe(root);
+    expect(await (await Repository.open({ root })).trackedFiles()).toEqual(["a\nb/c"]);
+    await expect(Repository.open({ root: plain })).rejects.toMatchObject({ code: "not-a-repository" });
   });
 });
 
 describe("background reads", () => {
   async function readEverything(root) {
-    const repo = await Repository.open({ cwd: root });
+    const repo = await Repository.open({ root });
     await repositoryFacts(repo);
     await (await (await CheckpointStore.open({ root })).begin()).end();
     const changes = await workingChanges(repo);

@@ -23,7 +23,7 @@ async function open(changes = CHANGES) {
     title: "T",
     description: "D",
   };
-  return Review.open({ repository: await Repository.open({ cwd: root }), pullRequest });
+  return Review.open({ repository: await Repository.open({ root }), pullRequest });
 }
 
 async function run(review, replies, options = {}) {

@@ -9,7 +9,7 @@ import { commit, topicBranch } from "../support/pull-request.js";
 import { git, lacks, scratch, writeFiles } from "../support/sandbox.js";
 
 let hub, root, github;
-const at = async (cwd) => new GitHub({ repository: await Repository.open({ cwd }) });
+const at = async (cwd) => new GitHub({ repository: await Repository.open({ root: cwd }) });
 const current = async () => (await github.currentPullRequest())?.url ?? null;
 const url = (number) => `https://github.com/acme/app/pull/${number}`;
 const thread = (fields) => ({

@@ -21,7 +21,7 @@ function cutOffAt(last) {
 describe.skipIf(lacks("gh"))("a reply, through gh", () => {
   beforeEach(async () => {
     hub = await MockGitHub.open();
-    const repository = await Repository.open({ cwd: topicBranch(hub) });
+    const repository = await Repository.open({ root: topicBranch(hub) });
     const threads = [{ path: "a.txt", line: 10, comments: [{ author: "ann", body: "Done" }] }];
     remote = hub.openPullRequest({ head: "topic", threads });
     review = await Review.open({ repository, pullRequest: await new GitHub({ repository }).pullRequest(1) });

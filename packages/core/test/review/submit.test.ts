@@ -15,7 +15,7 @@ const span = (start, end = start, side = "after") => ({ side, start, end });
 let hub, root, remote, review;
 
 async function open(cwd = root) {
-  const repository = await Repository.open({ cwd });
+  const repository = await Repository.open({ root: cwd });
   return Review.open({ repository, pullRequest: await new GitHub({ repository }).pullRequest(1) });
 }
 const unsent = async (from = review) => (await from.comments()).map((c) => `${describePlace(c)} ${c.body}`);
@@ -223,7 +223,7 @@ describe.skipIf(lacks("gh"))("a review, through gh", () => {
         const script = `
         import { Repository } from "@shijimi/core/git";
         import { GitHub, Review } from "@shijimi/core/review";
-        const repository = await Repository.open({ cwd: process.argv[1] });
+        const repository = await Repository.open({ root: process.argv[1] });
         const review = await Review.open({ repository, pullRequest: await new GitHub({ repository }).pullRequest(1) });
         await review.submit({ verdict: "comment", summary: "Summary" });`;
         const editor = spawn(process.execPath, ["--input-type=module", "-e", script, root], {

@@ -51,7 +51,7 @@ async function serve(host: NeovimHost, environment: Environment): Promise<(IdeBr
   const bridge = await IdeBridge.open(options).catch(report);
   const showDiff: ControlServerOptions["showDiff"] = async (request) => {
     const { Repository, workingChanges } = await import("@shijimi/core/git");
-    await host.showChanges(await workingChanges(await Repository.open({ cwd: host.root })), request);
+    await host.showChanges(await workingChanges(await Repository.open({ root: host.root })), request);
   };
   const control = await ControlServer.open({ ...options, follower, bridge, showDiff }).catch(report);
   const showStatus = (): void =>

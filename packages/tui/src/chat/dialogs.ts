@@ -42,7 +42,7 @@ async function pickCommit(app: App, repository: Repository): Promise<Pin | undef
 }
 
 async function pickPin(app: App): Promise<Pin | undefined> {
-  const repository = await Repository.open({ cwd: app.root });
+  const repository = await Repository.open({ root: app.root });
   const open = openPin(app);
   const first: Choice<Pin | "commit" | "disk">[] = [
     ...(open ? [{ label: pinLabel(open), detail: "open", value: open }] : []),
@@ -122,7 +122,7 @@ export async function planButton(panel: ChatPanel, button: Button, plan: Plan): 
       blocks: diffs.map((diff) => ({ lines: diffCard(diff, pagerWidth()), clip: true, gap: true })),
     });
   } else if (button === "resolve") {
-    const { conflicts: paths } = await repositoryFacts(await Repository.open({ cwd: app.root }));
+    const { conflicts: paths } = await repositoryFacts(await Repository.open({ root: app.root }));
     if (!paths?.length) return app.say("No file is in conflict");
     app.background(resolveConflicts(app, paths));
   } else if (button === "redo") await plan.redo();

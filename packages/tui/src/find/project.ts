@@ -28,7 +28,7 @@ async function walk(root: string): Promise<string[]> {
 
 /** The workspace's files that git does not ignore, those of submodules too, relative to its root. */
 export async function listFiles(root: string): Promise<string[]> {
-  const repository = await Repository.find({ cwd: root });
+  const repository = await Repository.find({ root });
   if (!repository) return walk(root);
   const [tracked, untracked] = await Promise.all([
     repository.run(["ls-files", "-z", "--deduplicate", "--recurse-submodules"]),
@@ -110,7 +110,7 @@ async function grep(
 }
 
 export async function searchProject(app: App): Promise<void> {
-  const tracked = (await Repository.find({ cwd: app.root })) !== undefined;
+  const tracked = (await Repository.find({ root: app.root })) !== undefined;
   const target = await pick<RevealTarget>(app, {
     title: "Search the workspace",
     choices: (query, signal) => (query.trim() ? grep(app.root, tracked, query, signal) : []),

@@ -35,7 +35,7 @@ export class DiskChanges {
 
   async #look(): Promise<Map<string, string>> {
     const stamps = new Map<string, string>();
-    const repository = await Repository.find({ cwd: this.#root });
+    const repository = await Repository.find({ root: this.#root });
     if (!repository) return stamps;
     const names = (await Promise.all([repository.trackedFiles(), repository.untrackedFiles()])).flat();
     const ours = names.filter(

@@ -5,7 +5,7 @@ import type { Examine } from "../cli/finding.js";
 export const examineRepository: Examine = async ({ root }) => {
   try {
     const version = (await runGit(["version"], { cwd: root })).text.replace("git version ", "");
-    const repository = await Repository.find({ cwd: root });
+    const repository = await Repository.find({ root });
     if (repository)
       return [{ name: "git", status: "ok", detail: `${version}, in the repository ${repository.root}` }];
     const fix = "Turns still get checkpoints. `git init` adds diffs against HEAD and repository suggestions.";

@@ -10,7 +10,7 @@ async function readPullRequest(repository: Repository): Promise<Facts["pullReque
 }
 
 export async function printSuggestions(options: { json?: boolean }): Promise<void> {
-  const repository = await Repository.find({ cwd: process.cwd() });
+  const repository = await Repository.find({ root: process.cwd() });
   const [local, pullRequest] = repository
     ? await Promise.all([repositoryFacts(repository), readPullRequest(repository)])
     : [];

@@ -12,7 +12,7 @@ export const examineGitHub: Examine = async ({ root }): Promise<Finding[]> => {
   let version = "";
   try {
     version = /\d\S*/.exec(await gh(["--version"], { cwd: root, signal }))?.[0] ?? "";
-    const repository = await Repository.find({ cwd: root });
+    const repository = await Repository.find({ root });
     if (!repository) return [{ name, status: "ok", detail: `${version}; this folder is no repository` }];
     const pullRequest = await new GitHub({ repository }).currentPullRequest({ signal });
     const found = pullRequest ? pullRequest.url : "this branch has no open pull request";

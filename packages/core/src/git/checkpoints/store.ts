@@ -89,7 +89,7 @@ export class CheckpointStore {
 
   /** Writes nothing until it is used. */
   static async open({ root: cwd, directory, signal }: CheckpointStoreOptions): Promise<CheckpointStore> {
-    const repository = await Repository.find({ cwd, signal });
+    const repository = await Repository.find({ root: cwd, signal });
     const root = repository?.root ?? (await realpath(cwd));
     const name = `${basename(root).slice(0, 40)}-${createHash("sha256").update(root).digest("hex").slice(0, 16)}`;
     directory ??= repository
