@@ -1,10 +1,7 @@
 import type { OscMessage, ProgramState } from "./osc/events.js";
 
-/** Every {@link ActivityState}. */
-export const ACTIVITY_STATES = ["running", "waiting", "done", "failed", "unknown"] as const;
-
 /** `unknown` is an open terminal that has said nothing. Silence never means `done`. */
-export type ActivityState = (typeof ACTIVITY_STATES)[number];
+export type ActivityState = "running" | "waiting" | "done" | "failed" | "unknown";
 
 /** What the program in a terminal is doing, and how that is known. */
 export interface Activity {
@@ -36,7 +33,7 @@ const SILENT: Activity = { state: "unknown", reason: "nothing has been reported"
 /** The OSC 7501 sequence by which a script reports `state` to its terminal. */
 export function activitySequence(state: ActivityState): string {
   const word = Object.entries(FROM_PROGRAM).findLast(([, meaning]) => meaning === state)?.[0];
-  if (!word) throw new RangeError(`The state "${state}" is not one of: ${ACTIVITY_STATES.join(", ")}`);
+  if (!word) throw new RangeError(`The state "${state}" is not one of: ${URGENCY.join(", ")}`);
   return `\x1b]7501;state=${word}\x1b\\`;
 }
 

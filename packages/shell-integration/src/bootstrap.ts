@@ -11,24 +11,21 @@ export const SHELLS = ["zsh", "bash", "fish", "pwsh"] as const;
 /** One of {@link SHELLS}. `pwsh` also stands for Windows PowerShell. */
 export type Shell = (typeof SHELLS)[number];
 
-/** Environment variables, as in `process.env`. */
-export type Environment = Readonly<Record<string, string | undefined>>;
-
 /** Options of {@link shellLaunch}. */
-export interface LaunchOptions {
+export interface ShellLaunchOptions {
   /** The program. Default: {@link defaultShell}. */
   readonly command?: string | undefined;
   /** With any argument the program starts as given, without integration. */
   readonly args?: readonly string[] | undefined;
   /** The whole environment. Default: this process's. */
-  readonly env?: Environment | undefined;
+  readonly env?: NodeJS.ProcessEnv | undefined;
 }
 
 /** What to spawn on a pty. */
-export interface Launch {
+export interface ShellLaunch {
   readonly command: string;
   readonly args: string[];
-  readonly env: Environment;
+  readonly env: NodeJS.ProcessEnv;
   /** The shell whose integration is switched on, if any. */
   readonly shell: Shell | undefined;
   /** For `CommandTracker`. */
@@ -39,7 +36,10 @@ const scripts = (): string => fileURLToPath(new URL("../shell/", import.meta.url
 const script = (shell: Shell): string => join(scripts(), `integration.${shell === "pwsh" ? "ps1" : shell}`);
 
 /** `$SHELL`, else the account's shell. On Windows, PowerShell 7 if it is installed, else Windows PowerShell. */
-export function defaultShell(env: Environment = process.env, platform: string = process.platform): string {
+export function defaultShell(
+  env: NodeJS.ProcessEnv = process.env,
+  platform: string = process.platform,
+): string {
   if (platform === "win32")
     return which.sync("pwsh.exe", { nothrow: true, path: env.PATH ?? env.Path }) ?? "powershell.exe";
   try {
@@ -63,10 +63,10 @@ export function shellLaunch({
   env = process.env,
   command = defaultShell(env),
   args = [],
-}: LaunchOptions = {}): Launch {
+}: ShellLaunchOptions = {}): ShellLaunch {
   const nonce = randomBytes(12).toString("hex");
   const shell = args.length > 0 || env.SHIJIMI_SHELL_INTEGRATION === "0" ? undefined : shellOf(command);
-  const launch = (shellArgs: string[], added: Environment = {}): Launch => {
+  const launch = (shellArgs: string[], added: NodeJS.ProcessEnv = {}): ShellLaunch => {
     return { command, args: shellArgs, env: { ...env, SHIJIMI_NONCE: nonce, ...added }, shell, nonce };
   };
   switch (shell) {

@@ -3,18 +3,11 @@
  * a shell that reports them. No native code and no emulator.
  * @module @shijimi/shell-integration
  */
-export {
-  type Activity,
-  ACTIVITY_STATES,
-  activitySequence,
-  type ActivityState,
-  ActivityTracker,
-} from "./activity.js";
+export { type Activity, activitySequence, type ActivityState, ActivityTracker } from "./activity.js";
 export {
   defaultShell,
-  type Environment,
-  type Launch,
-  type LaunchOptions,
+  type ShellLaunch,
+  type ShellLaunchOptions,
   type Shell,
   shellInit,
   shellLaunch,
@@ -27,12 +20,11 @@ export {
   CommandTracker,
   type CommandTrackerEvents,
   type CommandTrackerOptions,
-  type Failure,
-  HISTORY_LIMIT,
+  type TerminalFailure,
   type RunningCommand,
 } from "./commands/tracker.js";
 export { complete, type Completion, type CompletionRequest, type EditLine } from "./completion.js";
 export { TerminalError, type Unsubscribe } from "./errors.js";
 export { type Notice, notificationSequence, type TerminalNotification } from "./notifications.js";
 export type { OscEvent, OscMessage, ProgramState } from "./osc/events.js";
-export { MAX_OSC_BYTES, OscParser } from "./osc/parser.js";
+export { OscParser } from "./osc/parser.js";

@@ -1,5 +1,5 @@
 import { execFileSync } from "node:child_process";
-import { MAX_OSC_BYTES, OscParser } from "@shijimi/shell-integration";
+import { OscParser } from "@shijimi/shell-integration";
 import fc from "fast-check";
 import { expect, it } from "vitest";
 
@@ -108,7 +108,7 @@ it("gives the same events for any split of any stream, as bytes or as strings", 
 });
 
 it("drops an oversized sequence and goes on", () => {
-  expect(parse(osc(`2;${"x".repeat(MAX_OSC_BYTES)}`) + osc("2;next"))).toEqual([
+  expect(parse(osc(`2;${"x".repeat(256 * 1024)}`) + osc("2;next"))).toEqual([
     { type: "title", title: "next" },
   ]);
 });

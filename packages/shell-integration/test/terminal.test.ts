@@ -1,5 +1,5 @@
 // One contract, for a terminal in this process and for one in the daemon.
-import { linesOf, openTerminal, TerminalClient } from "@shijimi/shell-integration/terminal";
+import { linesOf, LocalTerminal, TerminalClient } from "@shijimi/shell-integration/terminal";
 import { afterAll, describe, expect, it, onTestFinished } from "vitest";
 import { stopDaemon } from "./support/daemon.js";
 import { exited, homeOptions, run, screenOf } from "./support/shell.js";
@@ -11,7 +11,7 @@ afterAll(async () => {
 });
 
 describe.each([
-  ["in this process", openTerminal],
+  ["in this process", LocalTerminal.open],
   ["in the daemon", (options) => client.create(options)],
 ])("a terminal %s", (_, create) => {
   async function open(options) {
@@ -136,7 +136,7 @@ describe.each([
 it("never loses a short-lived program's last bytes, in 200 runs", async () => {
   const expected = Array.from({ length: 4000 }, (_, index) => index + 1).join("\n");
   async function once() {
-    const terminal = await openTerminal({ command: "seq", args: ["4000"], columns: 10, scrollback: 0 });
+    const terminal = await LocalTerminal.open({ command: "seq", args: ["4000"], columns: 10, scrollback: 0 });
     await exited(terminal);
     return (await terminal.history())[0].output === expected && (await terminal.read()).endsWith("4000");
   }

@@ -5,7 +5,6 @@ import {
   ActivityTracker,
   CommandTracker,
   findTestFailure,
-  HISTORY_LIMIT,
   OscParser,
 } from "@shijimi/shell-integration";
 import fc from "fast-check";
@@ -152,7 +151,7 @@ describe("records", () => {
 
   it("keeps the last 40", () => {
     const { history } = track(...Array.from({ length: 45 }, (_, index) => block(`c${index}`, "", 0)));
-    expect([history.length, history[0].command]).toEqual([HISTORY_LIMIT, "c5"]);
+    expect([history.length, history[0].command]).toEqual([40, "c5"]);
   });
 
   it("gives the same records for any split, and never a control character", () => {

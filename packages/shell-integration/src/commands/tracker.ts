@@ -7,7 +7,7 @@ import { renderText, type WindowSize } from "./render-text.js";
 import { onlyShowsText, TestScanner } from "./test-output.js";
 
 /** Finished commands kept for each terminal. */
-export const HISTORY_LIMIT = 40;
+const HISTORY_LIMIT = 40;
 /** Ctrl+C, Ctrl+Z (on Linux, then macOS) and Ctrl+C on Windows: the user's doing, so no failure. */
 const INTERRUPTED = [130, 148, 146, -1073741510, 3221225786];
 /** How `git log` ends when its pager is left before the last page. */
@@ -37,7 +37,7 @@ export interface CommandRecord extends RunningCommand {
 }
 
 /** The failure that stands in a terminal. There is no `exitCode` while the command runs, as in watch mode. */
-export interface Failure {
+export interface TerminalFailure {
   readonly command?: string | undefined;
   readonly exitCode?: number | undefined;
   readonly cwd?: string | undefined;
@@ -89,7 +89,7 @@ export class CommandTracker extends EventEmitter<CommandTrackerEvents> {
   #inputAt: number | undefined;
   #capture = new Capture();
   #scanner: TestScanner | undefined = new TestScanner(true);
-  #failure: Failure | undefined;
+  #failure: TerminalFailure | undefined;
 
   constructor({ nonce, cwd, size }: CommandTrackerOptions = {}) {
     super();
@@ -98,7 +98,7 @@ export class CommandTracker extends EventEmitter<CommandTrackerEvents> {
     this.size = size;
   }
 
-  /** The last {@link HISTORY_LIMIT} commands, oldest first. */
+  /** The last 40 commands, oldest first. */
   get history(): readonly CommandRecord[] {
     return this.#history;
   }
@@ -117,7 +117,7 @@ export class CommandTracker extends EventEmitter<CommandTrackerEvents> {
   }
 
   /** A later success clears it. While {@link failing}, each read renders the output so far. */
-  get failure(): Failure | undefined {
+  get failure(): TerminalFailure | undefined {
     if (!this.failing) return this.#failure;
     return { command: this.#open?.command, cwd: this.#cwd, output: this.#capture.text(this.size) };
   }

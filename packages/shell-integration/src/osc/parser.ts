@@ -2,7 +2,7 @@ import { OscDecoder } from "./decode.js";
 import type { OscEvent } from "./events.js";
 
 /** A longer sequence is dropped. It leaves room for a pasted script as the command line. */
-export const MAX_OSC_BYTES = 256 * 1024;
+const MAX_OSC_BYTES = 256 * 1024;
 
 const BEL = 0x07;
 const CAN = 0x18;
@@ -27,7 +27,7 @@ export class ByteStream {
 
 /**
  * Finds the OSC sequences in terminal output. The events do not depend on how the stream is split,
- * nothing makes it throw, and it holds at most {@link MAX_OSC_BYTES} between calls.
+ * nothing makes it throw, and it holds at most 256 KiB between calls.
  */
 export class OscParser {
   readonly #decoder = new OscDecoder();

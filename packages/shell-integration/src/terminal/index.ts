@@ -8,17 +8,17 @@ export {
   type TerminalClientEvents,
   type TerminalClientOptions,
 } from "./daemon/client.js";
-export { runDaemon, TerminalDaemon, type TerminalDaemonOptions } from "./daemon/daemon.js";
+export { type DaemonOptions, runDaemon } from "./daemon/daemon.js";
 export { daemonSocket, type DaemonStatus } from "./daemon/protocol.js";
-export { openTerminal } from "./local/local-terminal.js";
+export { LocalTerminal } from "./local/local-terminal.js";
 export {
   type CellStyle,
   type Color,
-  type Line,
+  type ScreenLine,
   linesOf,
-  type Row,
+  type ScreenRow,
   rowText,
-  type Run,
+  type ScreenRun,
   type Screen,
 } from "./screen.js";
 export type {

@@ -15,7 +15,7 @@ export interface CellStyle {
 }
 
 /** Neighbouring cells of one style. A cell with combining marks is a run of its own. */
-export interface Run {
+export interface ScreenRun {
   readonly text: string;
   /** In cells. */
   readonly width: number;
@@ -23,8 +23,8 @@ export interface Run {
 }
 
 /** One row. Unwritten cells at its end are left out. */
-export interface Row {
-  readonly runs: readonly Run[];
+export interface ScreenRow {
+  readonly runs: readonly ScreenRun[];
   /** It continues the row above, after a soft wrap. */
   readonly wrapped?: boolean;
   /** A shell prompt starts here. */
@@ -36,7 +36,7 @@ export interface Screen {
   readonly columns: number;
   /** The last `height` of `rows` are the live screen. Any before them are scrollback. */
   readonly height: number;
-  readonly rows: readonly Row[];
+  readonly rows: readonly ScreenRow[];
   /**
    * The number of the line that `rows[0]` belongs to; a line is a row and those that continue it.
    * Within one `epoch`, a line keeps its number through scrolling and resizing.
@@ -58,25 +58,25 @@ export interface Screen {
 }
 
 /** A row and those that continue it. */
-export interface Line {
+export interface ScreenLine {
   /** Without soft wraps or trailing spaces. */
   readonly text: string;
   /** The index of its first row. */
   readonly row: number;
 }
 
-const texts = new WeakMap<Row, string>();
+const texts = new WeakMap<ScreenRow, string>();
 
 /** The characters of a row. */
-export function rowText(row: Row): string {
+export function rowText(row: ScreenRow): string {
   let text = texts.get(row);
   if (text === undefined) texts.set(row, (text = row.runs.map((run) => run.text).join("")));
   return text;
 }
 
 /** Rows joined into lines. For a screen's `rows`, the line at index `i` has the number `firstLine + i`. */
-export function linesOf(rows: readonly Row[]): Line[] {
-  const lines: Line[] = [];
+export function linesOf(rows: readonly ScreenRow[]): ScreenLine[] {
+  const lines: ScreenLine[] = [];
   for (let index = 0; index < rows.length;) {
     const row = index;
     let text = "";

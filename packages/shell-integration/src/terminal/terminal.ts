@@ -1,14 +1,14 @@
 import type { EventEmitter } from "eventemitter3";
 import type { Activity } from "../activity.js";
-import type { LaunchOptions, Shell } from "../bootstrap.js";
-import type { CommandRecord, Failure } from "../commands/tracker.js";
+import type { ShellLaunchOptions, Shell } from "../bootstrap.js";
+import type { CommandRecord, TerminalFailure } from "../commands/tracker.js";
 import type { EditLine } from "../completion.js";
 import type { Unsubscribe } from "../errors.js";
 import type { Notice } from "../notifications.js";
 import type { Screen } from "./screen.js";
 
 /** How to start a terminal. With no `command` it runs the user's shell. */
-export interface TerminalOptions extends LaunchOptions {
+export interface TerminalOptions extends ShellLaunchOptions {
   /** Default: this process's. */
   readonly cwd?: string | undefined;
   /** Default: the program's name. */
@@ -47,7 +47,7 @@ export interface TerminalInfo {
   /** Ending the terminal now would end more than an idle shell. */
   readonly busy: boolean;
   readonly activity: Activity;
-  readonly failure?: (Failure & { readonly terminalId: string }) | undefined;
+  readonly failure?: (TerminalFailure & { readonly terminalId: string }) | undefined;
   /** Present at a zsh prompt. */
   readonly editing?: EditLine | undefined;
   /** zsh's `PATH`. */

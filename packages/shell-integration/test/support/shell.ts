@@ -1,6 +1,6 @@
 // Real shells on a pty, in a throwaway home.
 import { join } from "node:path";
-import { openTerminal } from "@shijimi/shell-integration/terminal";
+import { LocalTerminal } from "@shijimi/shell-integration/terminal";
 import { expect, onTestFinished } from "vitest";
 import { scratch } from "../../../core/test/support/sandbox.js";
 
@@ -27,7 +27,7 @@ export function homeOptions(files = {}, env = {}) {
 }
 
 export async function open(options) {
-  const terminal = await openTerminal(options);
+  const terminal = await LocalTerminal.open(options);
   onTestFinished(() => terminal.close());
   return terminal;
 }

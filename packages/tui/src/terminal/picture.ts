@@ -1,5 +1,5 @@
-import type { Row as PieceRow } from "@shijimi/core";
-import { type Line, linesOf, rowText, type Screen } from "@shijimi/shell-integration/terminal";
+import type { Row } from "@shijimi/core";
+import { type ScreenLine, linesOf, rowText, type Screen } from "@shijimi/shell-integration/terminal";
 import type { Style } from "../screen/style.js";
 import { piecesOf } from "./rows.js";
 
@@ -11,7 +11,7 @@ export interface Place {
 
 /** One screen, with the way from rows to places in the text and back. */
 export class Picture {
-  readonly #lines: Line[];
+  readonly #lines: ScreenLine[];
   readonly #places: Place[] = [];
 
   constructor(readonly screen: Screen) {
@@ -46,7 +46,7 @@ export class Picture {
     return row;
   }
 
-  pieces(index: number): PieceRow<Style> {
+  pieces(index: number): Row<Style> {
     const row = this.screen.rows[index] ?? { runs: [] };
     const from = this.placeOf(index).offset;
     return { pieces: piecesOf(row, from), from, to: from + rowText(row).length };

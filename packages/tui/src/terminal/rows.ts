@@ -1,11 +1,11 @@
 // Between a terminal's rows and events and the editor's own.
 import { type Piece, textWidth } from "@shijimi/core";
-import type { Row, TerminalInput } from "@shijimi/shell-integration/terminal";
+import type { ScreenRow, TerminalInput } from "@shijimi/shell-integration/terminal";
 import type { Mouse } from "../screen/input.js";
 import type { Style } from "../screen/style.js";
 
 /** A row as pieces whose source is its line's text, in which the row starts at `offset`. */
-export function piecesOf({ runs }: Row, offset = 0): Piece<Style>[] {
+export function piecesOf({ runs }: ScreenRow, offset = 0): Piece<Style>[] {
   return runs.flatMap(({ text, width, style }): Piece<Style>[] => {
     const source = { from: offset, to: (offset += text.length) };
     if (style?.hidden) return [{ text: " ".repeat(width), style, source }];

@@ -2,7 +2,7 @@ import { createServer, type Socket } from "node:net";
 import { TerminalError } from "../../errors.js";
 import { type Notice, NOTIFICATION_LIMIT, type TerminalNotification } from "../../notifications.js";
 import type { Plan } from "../local/launch.js";
-import { loadStarter } from "../local/local-terminal.js";
+import { LocalTerminal } from "../local/local-terminal.js";
 import type { Terminal } from "../terminal.js";
 import { listenAlone } from "./listen.js";
 import { Peer } from "./peer.js";
@@ -24,14 +24,14 @@ const MAX_LINGERING = 50;
 const FIRST_WAIT_MS = 15_000;
 const LAST_WAIT_MS = 300;
 
-/** Options of {@link TerminalDaemon.open}. */
-export interface TerminalDaemonOptions {
+/** Options of {@link runDaemon}. */
+export interface DaemonOptions {
   /** Default: `$SHIJIMI_DAEMON_SOCKET`, which a client sets for the daemon it starts, else {@link daemonSocket}. */
   readonly socket?: string | undefined;
 }
 
 /** Owns terminals and serves them on an owner-only socket. It closes by itself when it has none. */
-export class TerminalDaemon {
+class Daemon {
   /** Settles when it has closed. */
   readonly closed: Promise<void>;
   readonly #server = createServer((socket) => this.#serve(socket));
@@ -55,8 +55,8 @@ export class TerminalDaemon {
   /** Throws `daemon-running` when the socket is already served. All code is loaded now, so an update cannot disturb it. */
   static async open({
     socket = process.env.SHIJIMI_DAEMON_SOCKET ?? daemonSocket(),
-  }: TerminalDaemonOptions = {}): Promise<TerminalDaemon> {
-    const daemon = new TerminalDaemon(socket, await loadStarter());
+  }: DaemonOptions = {}): Promise<Daemon> {
+    const daemon = new Daemon(socket, await LocalTerminal.starter());
     await listenAlone(daemon.#server, socket);
     daemon.#closeIfEmpty(FIRST_WAIT_MS);
     return daemon;
@@ -233,9 +233,9 @@ export class TerminalDaemon {
 }
 
 /** The whole of a daemon process: serves until there is no terminal left, or leaves at once if another already serves. */
-export async function runDaemon(options?: TerminalDaemonOptions): Promise<void> {
+export async function runDaemon(options?: DaemonOptions): Promise<void> {
   try {
-    const daemon = await TerminalDaemon.open(options);
+    const daemon = await Daemon.open(options);
     process.once("SIGTERM", () => void daemon.close());
     await daemon.closed;
   } catch (error) {

@@ -1,7 +1,7 @@
 import type { Socket } from "node:net";
 import type { Unsubscribe } from "../../errors.js";
 import type { TerminalNotification } from "../../notifications.js";
-import type { Row } from "../screen.js";
+import type { ScreenRow } from "../screen.js";
 import type { Terminal, TerminalInfo, ViewOptions } from "../terminal.js";
 import { encodeFrame, type Message, post } from "./protocol.js";
 
@@ -68,7 +68,7 @@ export class Peer {
 
   watch(terminal: Terminal, watch: number, options: ViewOptions): void {
     this.unwatch(watch);
-    let before: readonly Row[] = [];
+    let before: readonly ScreenRow[] = [];
     const stop = terminal.watch((screen) => {
       this.post({ type: "frame", watch, frame: encodeFrame(screen, before) });
       before = screen.rows;

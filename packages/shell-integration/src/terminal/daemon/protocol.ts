@@ -4,12 +4,11 @@ import { lstatSync, mkdirSync, statSync } from "node:fs";
 import { connect, type Socket } from "node:net";
 import { homedir, tmpdir } from "node:os";
 import { dirname, join } from "node:path";
-import type { Environment } from "../../bootstrap.js";
 import type { CommandRecord } from "../../commands/tracker.js";
 import { failedWith, TerminalError } from "../../errors.js";
 import type { TerminalNotification } from "../../notifications.js";
 import type { Plan } from "../local/launch.js";
-import type { Row, Screen } from "../screen.js";
+import type { ScreenRow, Screen } from "../screen.js";
 import type { TerminalInfo, TerminalInput, ViewOptions } from "../terminal.js";
 
 /** It is part of the socket's name, so a newer program starts its own daemon and leaves an older one running. */
@@ -60,7 +59,7 @@ export interface Request {
 }
 
 /** A screen whose unchanged rows are given as `[index, count]` in the screen before. */
-export type Frame = Omit<Screen, "rows"> & { readonly rows: (Row | [number, number])[] };
+export type Frame = Omit<Screen, "rows"> & { readonly rows: (ScreenRow | [number, number])[] };
 
 /** What the daemon sends. In `info`, `null` stands for a member that has gone. */
 export type Message =
@@ -79,7 +78,7 @@ export type Message =
   /** The daemon is ending on purpose. */
   | { readonly type: "bye" };
 
-export function encodeFrame(screen: Screen, before: readonly Row[]): Frame {
+export function encodeFrame(screen: Screen, before: readonly ScreenRow[]): Frame {
   const places = new Map(before.map((row, index) => [row, index]));
   const rows: Frame["rows"] = [];
   for (const row of screen.rows) {
@@ -90,7 +89,7 @@ export function encodeFrame(screen: Screen, before: readonly Row[]): Frame {
   return { ...screen, rows };
 }
 
-export function decodeFrame(frame: Frame, before: readonly Row[]): Screen {
+export function decodeFrame(frame: Frame, before: readonly ScreenRow[]): Screen {
   return {
     ...frame,
     rows: frame.rows.flatMap((row) => (Array.isArray(row) ? before.slice(row[0], row[0] + row[1]) : row)),
@@ -139,7 +138,10 @@ function isOurs(folder: string): boolean {
 }
 
 /** Where this user's daemon listens: in `$XDG_RUNTIME_DIR`, else the temporary folder, or on a named pipe. */
-export function daemonSocket(env: Environment = process.env, platform: string = process.platform): string {
+export function daemonSocket(
+  env: NodeJS.ProcessEnv = process.env,
+  platform: string = process.platform,
+): string {
   const name = `terminals-${PROTOCOL_VERSION}`;
   if (platform === "win32") return `\\\\.\\pipe\\shijimi-${digest(homedir())}-${name}`;
   const { XDG_RUNTIME_DIR: runtime, TMPDIR } = env;

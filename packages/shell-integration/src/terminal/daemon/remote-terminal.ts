@@ -1,7 +1,7 @@
 import { EventEmitter } from "eventemitter3";
 import type { CommandRecord } from "../../commands/tracker.js";
 import { TerminalError, type Unsubscribe } from "../../errors.js";
-import type { Row, Screen } from "../screen.js";
+import type { ScreenRow, Screen } from "../screen.js";
 import {
   checkSize,
   type Terminal,
@@ -16,7 +16,7 @@ import { decodeFrame, type Frame } from "./protocol.js";
 interface Watch {
   readonly listener: (screen: Screen) => unknown;
   readonly options: ViewOptions;
-  rows: readonly Row[];
+  rows: readonly ScreenRow[];
 }
 
 /** What a client's terminals share. */

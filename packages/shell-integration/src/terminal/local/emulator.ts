@@ -1,5 +1,5 @@
 import type { IMarker } from "@xterm/headless";
-import type { Row, Screen } from "../screen.js";
+import type { ScreenRow, Screen } from "../screen.js";
 import type { MouseInput, TerminalInput } from "../terminal.js";
 import { CRLF, PlainDetector, shorten } from "./flood.js";
 import { readRow, sameRow } from "./rows.js";
@@ -195,7 +195,7 @@ export class Emulator {
 
   /** A function that takes pictures, reading again only the rows that may have changed since its last one. */
   camera(scrollback: boolean): () => Screen {
-    let last = { rows: [] as Row[], first: 0, live: 0, layout: -1 };
+    let last = { rows: [] as ScreenRow[], first: 0, live: 0, layout: -1 };
     return () => {
       if (scrollback && this.#glimpsed) this.flush();
       const { _core: core, cols: columns, rows: height, buffer, modes } = this.#xterm;
@@ -206,7 +206,7 @@ export class Emulator {
       const cell = buffer.active.getNullCell() as Cell;
       const prompts = new Set(alternate ? [] : this.#prompts.map(({ line }) => line));
       const from = scrollback ? 0 : baseY;
-      const rows: Row[] = [];
+      const rows: ScreenRow[] = [];
       for (let index = from; index < baseY + height; index++) {
         const known = last.layout === this.#layout ? last.rows[lost + index - last.first] : undefined;
         const row =

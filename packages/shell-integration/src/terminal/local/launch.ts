@@ -1,7 +1,7 @@
 import { statSync } from "node:fs";
 import { resolve } from "node:path";
 import which from "which";
-import { type Launch, shellLaunch } from "../../bootstrap.js";
+import { type ShellLaunch, shellLaunch } from "../../bootstrap.js";
 import { TerminalError } from "../../errors.js";
 import { checkRange, checkSize, type TerminalOptions } from "../terminal.js";
 
@@ -11,7 +11,7 @@ const OUTER =
   /^(?:TMUX|TMUX_PANE|STY|WINDOW|WINDOWID|TERMCAP|COLUMNS|LINES|TERM_(?:PROGRAM_VERSION|SESSION_ID)|VTE_VERSION|WT_SESSION|LC_TERMINAL.*|(?:KITTY|GHOSTTY|WEZTERM|ITERM|ALACRITTY|KONSOLE)_.*|ZELLIJ.*)$/;
 
 /** Everything needed to start a terminal, with nothing left to the process that starts it. */
-export interface Plan extends Launch {
+export interface Plan extends ShellLaunch {
   readonly cwd: string;
   readonly name: string | undefined;
   readonly workspace: string | undefined;

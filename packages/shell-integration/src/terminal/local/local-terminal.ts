@@ -34,37 +34,8 @@ const HANG_UP_MS = 2000;
 const COPY_MS = 100;
 const MAX_TITLE = 500;
 
-/** Loads node-pty and xterm, and gives a function that starts terminals. */
-export async function loadStarter(): Promise<(plan: Plan) => Terminal> {
-  const [{ spawn }, makeXterm] = await Promise.all([import("node-pty"), loadXterm()]);
-  return (given) => {
-    const { command, args, cwd, columns, rows } = given;
-    const id = randomBytes(3).toString("hex");
-    const env = { ...given.env, SHIJIMI_TERMINAL: id };
-    // Whatever can fail comes before the program starts, so that none is left without an owner.
-    checkSize(columns, rows);
-    if (typeof command !== "string") throw new TypeError(`command must be a string, not ${String(command)}`);
-    const xterm = makeXterm(columns, rows, given.scrollback);
-    let pty: IPty;
-    try {
-      // "utf8" sets the pty's IUTF8 flag, so that Backspace takes a whole character. Output is then read as bytes.
-      pty = spawn(command, args, { cwd, env, cols: columns, rows, encoding: "utf8" });
-    } catch (cause) {
-      throw new TerminalError("spawn-failed", `Cannot start ${command}: ${(cause as Error).message}`, {
-        cause,
-      });
-    }
-    return new LocalTerminal(id, given, pty, xterm);
-  };
-}
-
-/** Starts a terminal in this process. It ends with the process; for one that does not, use `TerminalClient`. */
-export async function openTerminal(options: TerminalOptions = {}): Promise<Terminal> {
-  const checked = plan(options);
-  return (await loadStarter())(checked);
-}
-
-class LocalTerminal extends EventEmitter<TerminalEvents> implements Terminal {
+/** A terminal in this process. It ends with the process; for one that does not, use `TerminalClient`. */
+export class LocalTerminal extends EventEmitter<TerminalEvents> implements Terminal {
   readonly #nonce: string;
   /** The name of the program that was started. */
   readonly #first: string;
@@ -84,7 +55,7 @@ class LocalTerminal extends EventEmitter<TerminalEvents> implements Terminal {
   #offset = 0;
   #emulated = 0;
 
-  constructor(id: string, given: Plan, pty: IPty, xterm: Xterm) {
+  private constructor(id: string, given: Plan, pty: IPty, xterm: Xterm) {
     super();
     const { nonce, cwd, columns, rows, workspace, shell } = given;
     const program = win32.basename(given.command);
@@ -132,6 +103,40 @@ class LocalTerminal extends EventEmitter<TerminalEvents> implements Terminal {
         resolve();
       });
     });
+  }
+
+  /** Starts the program. Throws `no-program`, `no-directory` or `spawn-failed`. */
+  static async open(options: TerminalOptions = {}): Promise<LocalTerminal> {
+    const checked = plan(options);
+    return (await LocalTerminal.starter())(checked);
+  }
+
+  /**
+   * Loads node-pty and xterm, and gives a function that starts terminals.
+   * @internal
+   */
+  static async starter(): Promise<(plan: Plan) => LocalTerminal> {
+    const [{ spawn }, makeXterm] = await Promise.all([import("node-pty"), loadXterm()]);
+    return (given) => {
+      const { command, args, cwd, columns, rows } = given;
+      const id = randomBytes(3).toString("hex");
+      const env = { ...given.env, SHIJIMI_TERMINAL: id };
+      // Whatever can fail comes before the program starts, so that none is left without an owner.
+      checkSize(columns, rows);
+      if (typeof command !== "string")
+        throw new TypeError(`command must be a string, not ${String(command)}`);
+      const xterm = makeXterm(columns, rows, given.scrollback);
+      let pty: IPty;
+      try {
+        // "utf8" sets the pty's IUTF8 flag, so that Backspace takes a whole character. Output is then read as bytes.
+        pty = spawn(command, args, { cwd, env, cols: columns, rows, encoding: "utf8" });
+      } catch (cause) {
+        throw new TerminalError("spawn-failed", `Cannot start ${command}: ${(cause as Error).message}`, {
+          cause,
+        });
+      }
+      return new LocalTerminal(id, given, pty, xterm);
+    };
   }
 
   get info(): TerminalInfo {

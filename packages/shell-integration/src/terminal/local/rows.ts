@@ -1,4 +1,4 @@
-import type { CellStyle, Color, Row, Run } from "../screen.js";
+import type { CellStyle, Color, ScreenRow, ScreenRun } from "../screen.js";
 import type { Cell, Lines } from "./xterm.js";
 
 /** Styles are shared, so that comparing rows is cheap. The table starts afresh at this size. */
@@ -30,7 +30,13 @@ function styleOf(cell: Cell): CellStyle | undefined {
 }
 
 /** Reads one row. `cell` is scratch space. */
-export function readRow(lines: Lines, index: number, columns: number, cell: Cell, prompt: boolean): Row {
+export function readRow(
+  lines: Lines,
+  index: number,
+  columns: number,
+  cell: Cell,
+  prompt: boolean,
+): ScreenRow {
   const line = lines.get(index);
   const runs: { text: string; width: number; style?: CellStyle }[] = [];
   let run: (typeof runs)[number] | undefined;
@@ -58,8 +64,8 @@ export function readRow(lines: Lines, index: number, columns: number, cell: Cell
   return { runs, ...(line.isWrapped && { wrapped: true }), ...(prompt && { prompt }) };
 }
 
-export function sameRow(a: Row, b: Row): boolean {
-  const sameRun = (run: Run, index: number): boolean => {
+export function sameRow(a: ScreenRow, b: ScreenRow): boolean {
+  const sameRun = (run: ScreenRun, index: number): boolean => {
     const other = b.runs[index]!;
     return run.text === other.text && run.style === other.style;
   };
