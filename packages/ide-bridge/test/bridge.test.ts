@@ -5,7 +5,7 @@ import { dirname, join } from "node:path";
 import { pathToFileURL } from "node:url";
 import { formatContext } from "@shijimi/core";
 import { IdeBridge } from "@shijimi/ide-bridge";
-import { describe, expect, it, onTestFinished } from "vitest";
+import { describe, expect, it, onTestFinished, vi } from "vitest";
 import WebSocket from "ws";
 import { scratch } from "../../core/test/support/sandbox.js";
 import { Client, diskHost, span, tokenOf } from "./support/client.js";
@@ -36,6 +36,22 @@ it("knows an open file that Claude Code names through a link, and reloads it for
   writeFileSync(link, "new\n");
   await client.json("getDiagnostics");
   expect(host.read(path)).toBe("new\n");
+});
+
+it("counts a client only once it has the tools, from when Claude Code would reconnect", async () => {
+  const bridge = await open({ host: diskHost(scratch()) });
+  const headers = { "X-Claude-Code-Ide-Authorization": tokenOf(bridge.lockFile) };
+  const client = new Client(new WebSocket(`ws://127.0.0.1:${bridge.port}`, "mcp", { headers }));
+  await once(client.socket, "open");
+  vi.useFakeTimers({ toFake: ["setTimeout"] });
+  onTestFinished(() => void vi.useRealTimers());
+  const clientInfo = { name: "claude-code", version: "2" };
+  await client.request("initialize", { protocolVersion: "2025-11-25", capabilities: {}, clientInfo });
+  client.socket.send(JSON.stringify({ jsonrpc: "2.0", method: "notifications/initialized" }));
+  await client.request("ping");
+  expect(bridge.clients).toEqual([]);
+  await client.request("tools/list");
+  expect(bridge.clients).toEqual([clientInfo]);
 });
 
 describe("the lock file", () => {

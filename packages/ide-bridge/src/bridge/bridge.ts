@@ -15,7 +15,7 @@ import { EventEmitter } from "eventemitter3";
 import { asError } from "../events.js";
 import type { Environment } from "../paths.js";
 import { sharedSelection } from "../selection.js";
-import type { Connection, ConnectionOwner, IdeClient } from "./connection.js";
+import type { Connection, ConnectionOwner } from "./connection.js";
 import { FreshDiagnostics } from "./fresh-diagnostics.js";
 import { listen, refusal, refuse } from "./gate.js";
 import { writeLockFile } from "./lock-file.js";
@@ -28,6 +28,13 @@ export interface IdeBridgeOptions {
   readonly name?: string;
   /** Says where Claude Code's folder is. `process.env` unless given. */
   readonly environment?: Environment;
+}
+
+/** A program that is connected to the bridge. */
+export interface IdeClient {
+  /** As it names itself: `claude-code`. */
+  readonly name: string;
+  readonly version: string;
 }
 
 /** Events of {@link IdeBridge}. */

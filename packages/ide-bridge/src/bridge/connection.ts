@@ -5,19 +5,13 @@ import { McpServer } from "@modelcontextprotocol/sdk/server/mcp.js";
 import type { Transport } from "@modelcontextprotocol/sdk/shared/transport.js";
 import { ErrorCode, type JSONRPCMessage } from "@modelcontextprotocol/sdk/types.js";
 import { type WebSocket, WebSocketServer } from "ws";
+import type { IdeClient } from "./bridge.js";
 import { registerTools, type ToolContext } from "./tools.js";
-
-/** A program that is connected to the bridge. */
-export interface IdeClient {
-  /** As it names itself: `claude-code`. */
-  readonly name: string;
-  readonly version: string;
-}
 
 /** What a connection needs from the bridge, and tells it. */
 export interface ConnectionOwner extends ToolContext {
   readonly name: string;
-  /** The handshake is done. */
+  /** The client has the list of tools, or has not asked for it in the warm-up. */
   joined(connection: Connection): void;
   /** The client has no selection: it is new, or a prompt has used the last one up. */
   wantsSelection(connection: Connection): void;
@@ -49,13 +43,18 @@ export class Connection {
   /** What waits for the warm-up to end; `undefined` once it has. */
   #held: (() => void)[] | undefined = [];
   #warmUp: NodeJS.Timeout | undefined;
+  #joining = true;
 
   constructor(socket: WebSocket, owner: ConnectionOwner) {
     this.#socket = socket;
     this.#owner = owner;
     this.#transport = {
       start: () => Promise.resolve(),
-      send: (message) => Promise.resolve(this.#send(message)),
+      send: (message) => {
+        this.#send(message);
+        if ("result" in message && "tools" in message.result) this.#join();
+        return Promise.resolve();
+      },
       close: () => Promise.resolve(socket.close()),
     };
 
@@ -65,7 +64,6 @@ export class Connection {
       const { name, version } = server.server.getClientVersion() ?? this.client;
       this.client = { name, version };
       this.#warmUp ??= setTimeout(() => this.#warmedUp(), WARM_UP_MS);
-      owner.joined(this);
     };
     void server.connect(this.#transport);
 
@@ -85,7 +83,15 @@ export class Connection {
     else send();
   }
 
+  /** Until it has the list of tools, Claude Code does not count itself connected, and would not reconnect. */
+  #join(): void {
+    if (!this.#joining) return;
+    this.#joining = false;
+    this.#owner.joined(this);
+  }
+
   #warmedUp(): void {
+    this.#join();
     const held = this.#held ?? [];
     this.#held = undefined;
     if (held.length === 0) this.#owner.wantsSelection(this);
@@ -121,6 +127,7 @@ export class Connection {
 
   /** Aborts the client's pending calls, which closes its diffs. */
   end(): void {
+    this.#joining = false;
     clearTimeout(this.#warmUp);
     this.#transport.onclose?.();
     this.#owner.left(this);
