@@ -5,7 +5,7 @@ import { readStatus } from "../../git/status.js";
 import { maskSecrets } from "../../secrets/mask.js";
 import { plural } from "../../text/plural.js";
 import { exclusionByContent, exclusionsByPath } from "./exclusions.js";
-import type { Sources } from "./sources.js";
+import { readBlobs, type Sources } from "./sources.js";
 
 const MAX_BRANCHES = 40;
 const MAX_COMMITS = 15;
@@ -15,8 +15,8 @@ const MAX_MESSAGE_LENGTH = 2000;
 const MAX_COMMIT_HUNKS = 12;
 const MAX_CHANGE_HUNKS = 40;
 const MAX_HUNK_LENGTH = 3000;
-/** A file whose diff is larger is only named. */
-const MAX_DIFF_BYTES = 2 ** 20;
+/** A larger file's diff is not shown. */
+const MAX_FILE_BYTES = 2 ** 20;
 
 /**
  * The commit that `name` stands for, if it belongs to HEAD, a branch or a tag. A stash, or a snapshot that
@@ -78,6 +78,59 @@ export async function describeState(
   ].join("\n");
 }
 
+/** The paths of those `files` whose newest stored content is small, and neither binary nor generated. */
+async function textFiles(
+  { repository, signal }: Sources,
+  files: readonly { path: string; raw: string[] }[],
+): Promise<string[]> {
+  const ids = files.map(({ raw }) => raw.slice(2, 4).findLast((id) => /[^0]/.test(id)));
+  const stored = ids.filter((id) => id !== undefined);
+  const { text } = await repository.run(["cat-file", "--batch-check=%(objectsize)"], {
+    input: stored.map((id) => `${id}\n`).join(""),
+    signal,
+  });
+  const sizes = text.split("\n").map(Number);
+  const small = stored
+    .map((id, index) => ({ id, size: sizes[index]! }))
+    .filter(({ size }) => size <= MAX_FILE_BYTES);
+  const contents = await readBlobs(repository, small, signal);
+  const fit = small.filter(
+    (_blob, index) => contents[index] !== "missing" && !exclusionByContent(contents[index]!),
+  );
+  return files
+    .filter((_file, index) => !ids[index] || fit.some(({ id }) => id === ids[index]))
+    .map(({ path }) => path);
+}
+
+/** The patch of each of `paths`, from one git. */
+async function patches(
+  { repository, signal }: Sources,
+  diff: readonly string[],
+  paths: readonly string[],
+): Promise<[path: string, patch: string][]> {
+  if (paths.length === 0) return [];
+  const { text } = await repository.run([...diff, "--unified=3", "--no-prefix"], {
+    paths,
+    // A partial clone may lack the older side.
+    accept: "any",
+    config: { "core.quotePath": "false", "core.bigFileThreshold": String(MAX_FILE_BYTES) },
+    signal,
+  });
+  // Where a file gave way to a folder, the folder's files come too, and they may be excluded. So each is told by its header.
+  const headers = new Map<string, string>(
+    paths.flatMap((path) =>
+      [path, JSON.stringify(path)].flatMap((name) => [
+        [`diff --git ${name} ${name}`, path] as const,
+        [`diff --cc ${name}`, path] as const,
+      ]),
+    ),
+  );
+  return text.split(/\n(?=diff --|\* Unmerged path )/).flatMap((patch) => {
+    const path = headers.get(patch.split("\n", 1)[0]!);
+    return path === undefined ? [] : [[path, patch]];
+  });
+}
+
 /** Up to `limit` hunks of what `git diff` gives for `range`, from files that may be read. */
 async function hunks(sources: Sources, range: readonly string[], limit: number): Promise<string[]> {
   const { repository, signal } = sources;
@@ -93,25 +146,23 @@ async function hunks(sources: Sources, range: readonly string[], limit: number):
     files.map(({ path }) => path),
     signal,
   );
-  const small = { maxBytes: MAX_DIFF_BYTES, signal };
+  const open = files.filter(
+    ({ path, raw }) => !excluded.has(path) && !raw.slice(0, 2).some((mode) => /1[26]0000/.test(mode)),
+  );
   const found: string[] = [];
   let shown = 0;
-  for (const { path, raw } of files) {
-    if (found.length >= limit || shown >= limit) break;
-    if (excluded.has(path) || raw.slice(0, 2).some((mode) => /1[26]0000/.test(mode))) continue;
-    try {
-      const blob = raw.slice(2, 4).findLast((id) => /[^0]/.test(id));
-      const content = blob && (await repository.run(["cat-file", "blob", blob], small)).stdout;
-      if (content && exclusionByContent(content)) continue;
-      const { text } = await repository.run([...diff, "--unified=3"], { paths: [path], ...small });
-      // Where a file gave way to a folder, or the reverse, the folder's files follow, and they may be excluded.
-      const own = text.split("\ndiff --git ", 1)[0]!;
+  const full = (): boolean => found.length >= limit || shown >= limit;
+  while (open.length > 0 && !full()) {
+    for (const [path, patch] of await patches(
+      sources,
+      diff,
+      await textFiles(sources, open.splice(0, limit)),
+    )) {
+      if (full()) break;
       // Masking comes before cutting, or the cut could leave the start of a secret unrecognised.
-      const pieces = (await maskSecrets(own)).split(/^(?=@@)/m).slice(1);
+      const pieces = (await maskSecrets(patch)).split(/^(?=@@)/m).slice(1);
       found.push(...pieces.map((piece) => `=== ${path}\n${piece.slice(0, MAX_HUNK_LENGTH).trimEnd()}`));
-      shown++;
-    } catch {
-      signal?.throwIfAborted();
+      if (pieces.length > 0) shown++;
     }
   }
   const rest = [

@@ -5,7 +5,7 @@ import type { Repository } from "../../git/repository.js";
 import { type Exclusion, exclusionByContent, exclusionsByPath } from "./exclusions.js";
 
 /** Larger files are data, not source. */
-const MAX_SOURCE_BYTES = 4 * 2 ** 20;
+export const MAX_SOURCE_BYTES = 4 * 2 ** 20;
 /** How much of HEAD is held in memory at once. */
 const BATCH_BYTES = 16 * 2 ** 20;
 /** A scan gives the event loop a turn this often, so that an editor keeps answering keys. */
@@ -30,6 +30,25 @@ export function readInto(buffer: Buffer, path: string): Buffer | Exclusion {
   } finally {
     if (file !== undefined) closeSync(file);
   }
+}
+
+export async function readBlobs(
+  repository: Repository,
+  blobs: readonly Blob[],
+  signal: AbortSignal | undefined,
+): Promise<(Buffer | "missing")[]> {
+  const input = blobs.map(({ id }) => `${id}\n`).join("");
+  const { stdout } = await repository.run(["cat-file", "--batch", "--buffer"], {
+    input,
+    signal,
+  });
+  let offset = 0;
+  return blobs.map(({ size }) => {
+    const body = stdout.indexOf("\n", offset) + 1;
+    const missing = stdout.toString("latin1", offset, body).endsWith("missing\n");
+    offset = missing ? body : body + size + 1;
+    return missing ? "missing" : stdout.subarray(body, body + size);
+  });
 }
 
 /** The files that chat may read, as they are on disk or at HEAD. All that it reads of them comes through here. */
@@ -124,17 +143,6 @@ export class Sources {
     const blobs: Blob[] = [];
     for (let size = 0; size < BATCH_BYTES && start + blobs.length < paths.length; size += blobs.at(-1)!.size)
       blobs.push(this.files.get(paths[start + blobs.length]!)!);
-    const input = blobs.map(({ id }) => `${id}\n`).join("");
-    const { stdout } = await this.repository.run(["cat-file", "--batch", "--buffer"], {
-      input,
-      signal: this.signal,
-    });
-    let offset = 0;
-    return blobs.map(({ size }) => {
-      const body = stdout.indexOf("\n", offset) + 1;
-      const missing = stdout.toString("latin1", offset, body).endsWith("missing\n");
-      offset = missing ? body : body + size + 1;
-      return missing ? "missing" : stdout.subarray(body, body + size);
-    });
+    return readBlobs(this.repository, blobs, this.signal);
   }
 }
