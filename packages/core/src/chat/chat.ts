@@ -1,3 +1,4 @@
+import { isDeepStrictEqual } from "node:util";
 import { EventEmitter } from "eventemitter3";
 import { errorCode, errorMessage, ShijimiError } from "../conventions.js";
 import { type Abortable, Repository } from "../git/repository.js";
@@ -5,7 +6,15 @@ import type { EditorHost } from "../host/host.js";
 import { maskSecrets } from "../secrets/mask.js";
 import { answer, streamReply } from "./answer.js";
 import { Evidence, type EvidenceFile } from "./evidence/evidence.js";
-import { locatePin, MAX_PINS, type Pin, type PinRefusal, readPin } from "./evidence/pins.js";
+import {
+  type HeldPin,
+  holdPin,
+  locatePin,
+  MAX_PINS,
+  type Pin,
+  type PinRefusal,
+  readPin,
+} from "./evidence/pins.js";
 import { Sources } from "./evidence/sources.js";
 import type { ChatModel, ModelMessage, ModelRequest } from "./model.js";
 import { checkPlan } from "./plans/check.js";
@@ -74,7 +83,7 @@ export class Chat extends EventEmitter<ChatEvents> {
   readonly #repository: Repository;
   readonly #host: EditorHost | undefined;
   #exchanges: Draft[] = [];
-  #pins: Pin[] = [];
+  #pins: HeldPin[] = [];
   #work: { stop: AbortController; done: Promise<unknown> } | undefined;
 
   private constructor(repository: Repository, { model, settings = {}, host }: ChatOptions) {
@@ -101,7 +110,7 @@ export class Chat extends EventEmitter<ChatEvents> {
   }
 
   get pins(): readonly Pin[] {
-    return this.#pins;
+    return this.#pins.map(({ pin }) => pin);
   }
 
   /** A question or a plan is under way. Starting another then throws `ShijimiError` `busy`. */
@@ -113,26 +122,24 @@ export class Chat extends EventEmitter<ChatEvents> {
   async pin(wanted: Pin): Promise<PinRefusal | undefined> {
     const pin = await locatePin(this.#repository, wanted);
     if ("reason" in pin) return pin;
+    const held = await holdPin(this.root, pin, this.#host);
     if ("path" in pin) {
       const { committedOnly } = this.settings;
-      const read = await readPin(
-        await Sources.open(this.#repository, { committedOnly, only: pin.path }),
-        pin,
-        undefined,
-      );
+      const sources = await Sources.open(this.#repository, { committedOnly, only: pin.path });
+      const read = await readPin(sources, held, this.#host);
       if ("reason" in read) return read;
     }
-    if (this.#pins.some((other) => JSON.stringify(other) === JSON.stringify(pin))) return undefined;
-    if (this.#pins.length >= MAX_PINS)
+    const others = this.#pins.filter((other) => !isDeepStrictEqual(other.pin, pin));
+    if (others.length >= MAX_PINS)
       return { reason: "too-many", message: `At most ${MAX_PINS} things can be pinned. Remove one first.` };
-    this.#pins = [...this.#pins, pin];
+    this.#pins = [...others, held];
     this.emit("change");
     return undefined;
   }
 
   /** Removes one of {@link Chat.pins}. */
   unpin(pin: Pin): void {
-    this.#pins = this.#pins.filter((other) => other !== pin);
+    this.#pins = this.#pins.filter((other) => !isDeepStrictEqual(other.pin, pin));
     this.emit("change");
   }
 
@@ -274,8 +281,8 @@ export class Chat extends EventEmitter<ChatEvents> {
       notices: evidence.refusedPins.map(({ message }) => message),
     });
     const context = { repository: this.#repository, host: this.#host, documents: evidence.documents };
-    const check = (plan: unknown): ReturnType<typeof checkPlan> =>
-      checkPlan(plan, { ...context, settings: this.settings });
+    const check = (plan: unknown, deadline?: AbortSignal): ReturnType<typeof checkPlan> =>
+      checkPlan(plan, { ...context, settings: this.settings, deadline });
     const { reply, plan, notices } = await answer({
       question,
       request,

@@ -3,7 +3,8 @@ export type ActionKind = "files" | "git" | "remote";
 
 /**
  * Which plans run without being asked: none; those that only stage, unstage, ignore, branch, tag or fetch;
- * or all that neither discard, delete nor publish anything.
+ * or all that neither discard, delete nor publish anything. While files can be written unasked, a plan that would
+ * run the repository's hooks asks too.
  */
 export type Approval = "ask" | "auto-safe" | "auto-all";
 

@@ -81,6 +81,45 @@ describe("evidence", () => {
     expect(JSON.stringify((await chat.ask("total")).sent)).not.toContain("DRAFT");
   });
 
+  it("gives each changed file its own diff, whatever its name or git's settings, and no excluded file's", async () => {
+    const names = ['a "b".js', "c d.js", "tab\t.js", "日本.js"];
+    const others = { "made.js": "// @generated\n", "big.js": "", was: "file\n" };
+    const root = repository({ ...Object.fromEntries(names.map((name) => [name, "old\n"])), ...others });
+    git(root, "config", "diff.mnemonicPrefix", "true");
+    git(root, "rm", "-q", "was");
+    writeFiles(root, { "was/.env": "HIDDEN\n", "made.js": "// @generated\nHIDDEN\n" });
+    git(root, "add", ".");
+    writeFiles(root, Object.fromEntries(names.map((name, index) => [name, `new${index}\n`])));
+    writeFiles(root, { "big.js": "HIDDEN\n".repeat(200_000) });
+    const { text } = await preview(root, "?");
+    const changes = text.split('"git:changes"')[1].replace(/^\d+\| /gm, "");
+    expect(changes).toContain("=== was\n@@ -1 +0,0 @@\n-file\n");
+    names.forEach((name, index) =>
+      expect(changes).toContain(`=== ${name}\n@@ -1 +1 @@\n-old\n+new${index}\n`),
+    );
+    expect(text).not.toContain("HIDDEN");
+  });
+
+  it("keeps a pinned selection on its text, at HEAD and through later edits", async () => {
+    const root = repository({ "a.js": "one\r\ntwo\r\nthree\r\nfour\r\n" });
+    let buffer = "new\nnewer\none\ntwo\n3\nfour\n";
+    const host = { root, documents: () => [], read: () => buffer };
+    const pinned = async (chat) =>
+      /pinned these.*\["(.*)"\]/.exec(sentText((await chat.preview("?")).request))?.[1];
+    const [head, working] = await Promise.all(
+      [true, false].map((committedOnly) => Chat.open({ root, host, settings: { committedOnly } })),
+    );
+    for (const chat of [head, working]) await chat.pin({ path: "a.js", lines: { start: 4, end: 5 } });
+    expect([await pinned(head), await pinned(working)]).toEqual(["a.js:2-3", "a.js:4-5"]);
+    expect((await head.pin({ path: "a.js", lines: { start: 1, end: 2 } })).message).toContain(
+      "not committed",
+    );
+    buffer = "one\ntwo\nbetween\n3\nafter\nfour\n";
+    expect([await pinned(head), await pinned(working)]).toEqual(["a.js:2-3", "a.js:2-4"]);
+    buffer = "one\nfour\n";
+    expect(await pinned(working)).toBeUndefined();
+  });
+
   it("names untracked files only while actions are on, and then no action at all", async () => {
     const root = repository({ "a.js": "" });
     writeFiles(root, { "plans-for-monday.txt": "" });

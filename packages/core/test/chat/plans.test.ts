@@ -1,5 +1,5 @@
 import { once } from "node:events";
-import { chmodSync, rmSync, symlinkSync } from "node:fs";
+import { chmodSync, existsSync, rmSync, symlinkSync } from "node:fs";
 import { createServer } from "node:net";
 import { join } from "node:path";
 import { describe, expect, it } from "vitest";
@@ -274,6 +274,39 @@ describe("running", () => {
       status: "failed",
       output: expect.stringContaining("Lint says no"),
     });
+  });
+
+  it.each([
+    ["pre-commit", { type: "commit", message: "x", paths: ["b.txt"] }],
+    ["pre-rebase", { type: "rebase", onto: "side" }],
+  ])("cancels a %s hook that never ends", async (hook, step) => {
+    const { root } = project();
+    if (step.paths) writeFiles(root, { "b.txt": "changed\n" });
+    const before = everything(root);
+    writeFiles(root, {
+      [`.git/hooks/${hook}`]: "#!/bin/sh\n: >.git/started\nwhile kill -0 $PPID; do sleep 0.1; done\n",
+    });
+    chmodSync(join(root, ".git/hooks", hook), 0o755);
+    const { chat, plan } = await propose(root, [step]);
+    const running = plan.run();
+    await expect.poll(() => existsSync(join(root, ".git/started"))).toBe(true);
+    chat.cancel();
+    await running;
+    expect(plan.steps).toMatchObject([{ status: "failed", output: "Cancelled." }]);
+    await plan.undo();
+    expect(everything(root)).toEqual(before);
+  });
+
+  it("runs no hook unasked while it writes files unasked", async () => {
+    const root = repository({ "a.txt": "two\n", "b.txt": "", "own/pre-commit": "" });
+    const state = async (steps, actions = ["files", "git"]) =>
+      (await propose(root, steps, { settings: { approval: "auto-all", actions } })).plan.state;
+    const save = (path) => ({ type: "commit", message: "x", paths: [path] });
+    expect(await state([edit, save("a.txt")])).toBe("done");
+    git(root, "config", "core.hooksPath", "own");
+    expect(await state([{ type: "create", path: "lint.js", content: "" }])).toBe("done");
+    expect(await state([save("lint.js")])).toBe("proposed");
+    expect(await state([save("lint.js")], ["git"])).toBe("done");
   });
 
   it("commits a secret's removal from git, and no staged secret, whatever is on disk", async () => {

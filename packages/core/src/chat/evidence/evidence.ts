@@ -5,7 +5,7 @@ import { actionKinds, type ChatSettings } from "../settings.js";
 import { Document, Excerpts, rangesOf } from "./excerpts.js";
 import { EXCLUSION_WORDS } from "./exclusions.js";
 import { describeChanges, describeCommit, describeState, historyCommit } from "./history.js";
-import { commitName, type LineRange, type Pin, type PinRefusal, readPin } from "./pins.js";
+import { commitName, type HeldPin, type LineRange, type PinRefusal, readPin } from "./pins.js";
 import { Query } from "./query.js";
 import { rank, type Ranking } from "./ranking.js";
 import { Sources } from "./sources.js";
@@ -51,7 +51,7 @@ export interface EvidenceOptions {
   readonly repository: Repository;
   readonly settings: ChatSettings;
   readonly host: EditorHost | undefined;
-  readonly pins: readonly Pin[];
+  readonly pins: readonly HeldPin[];
   /** What the last answer cited, which a follow-up question may be about. */
   readonly earlier: readonly { readonly path: string; readonly lines: LineRange }[];
   readonly signal: AbortSignal | undefined;
@@ -162,11 +162,7 @@ export class Evidence {
     for (const pin of this.options.pins) {
       const read = await readPin(this.sources, pin, this.options.host);
       if ("reason" in read) this.refusedPins.push(read);
-      else
-        pinned.push({
-          document: await this.#keep(read.name, read.text),
-          lines: "path" in pin ? pin.lines : undefined,
-        });
+      else pinned.push({ document: await this.#keep(read.name, read.text), lines: read.lines });
     }
     if (pinned.length === 0) return;
     const labels = pinned.map(

@@ -1,12 +1,13 @@
 import { dirname, isAbsolute, relative, resolve, sep } from "node:path";
 import { statIfAny } from "../../git/edits.js";
 import type { Repository } from "../../git/repository.js";
+import { diffSequences } from "../../git/sequence-diff.js";
 import type { EditorHost } from "../../host/host.js";
 import { isWithin, realPath } from "../../system/real-path.js";
 import { isSecretPath } from "../../secrets/paths.js";
 import { type Exclusion, EXCLUSION_WORDS, exclusionByContent, exclusionByName } from "./exclusions.js";
 import { describeCommit, historyCommit } from "./history.js";
-import { readInto, type Sources } from "./sources.js";
+import { MAX_SOURCE_BYTES, readInto, type Sources } from "./sources.js";
 
 export const MAX_PINS = 8;
 const MAX_OUTSIDE_BYTES = 512_000;
@@ -17,13 +18,22 @@ export interface LineRange {
   readonly end: number;
 }
 
-/** Something to read first. A path is absolute, or relative to the root. */
+/**
+ * Something to read first. A path is absolute, or relative to the root. `lines` are those that the user sees when
+ * pinning, unsaved edits included, and the pin stays on their text when it moves.
+ */
 export type Pin = { readonly path: string; readonly lines?: LineRange } | { readonly commit: string };
 
 /** Why a pin cannot be read. */
 export interface PinRefusal {
-  readonly reason: Exclusion | "no-such-commit" | "too-many";
+  readonly reason: Exclusion | "no-such-commit" | "no-such-lines" | "too-many";
   readonly message: string;
+}
+
+/** A located pin, and the text whose lines it counts. */
+export interface HeldPin {
+  readonly pin: Pin;
+  readonly counted?: string | undefined;
 }
 
 /** The path within `root`, with `/`, if it is there. */
@@ -56,12 +66,33 @@ export async function locatePin(repository: Repository, pin: Pin): Promise<Pin |
   return { ...pin, path: real };
 }
 
-/** The text of a located pin, secrets and all, under the name that the model knows it by. */
+export async function holdPin(root: string, pin: Pin, host: EditorHost | undefined): Promise<HeldPin> {
+  if (!("path" in pin && pin.lines)) return { pin };
+  const path = resolve(root, pin.path);
+  const unsaved = await host?.read(path);
+  if (unsaved !== undefined) return { pin, counted: unsaved };
+  const bytes = readInto(Buffer.allocUnsafe(MAX_SOURCE_BYTES + 1), path);
+  return { pin, counted: typeof bytes === "string" ? undefined : new TextDecoder().decode(bytes) };
+}
+
+/** Where `lines` of one text are in another. A changed line stands for what took its place. */
+function movedLines(lines: LineRange, from: string, to: string): LineRange | undefined {
+  let { start, end } = lines;
+  for (const hunk of diffSequences(from.split(/\r?\n/), to.split(/\r?\n/))) {
+    const [oldEnd, newEnd] = [hunk.beforeStart + hunk.beforeCount, hunk.afterStart + hunk.afterCount];
+    if (lines.start > hunk.beforeStart)
+      start = lines.start > oldEnd ? lines.start - oldEnd + newEnd : hunk.afterStart + 1;
+    if (lines.end > hunk.beforeStart) end = Math.max(0, lines.end - oldEnd) + newEnd;
+  }
+  return start <= end ? { start, end } : undefined;
+}
+
+/** The text of a pin, secrets and all, under the name that the model knows it by, and its lines in that text. */
 export async function readPin(
   sources: Sources,
-  pin: Pin,
+  { pin, counted }: HeldPin,
   host: EditorHost | undefined,
-): Promise<{ name: string; text: string } | PinRefusal> {
+): Promise<{ name: string; text: string; lines?: LineRange } | PinRefusal> {
   if ("commit" in pin)
     return { name: commitName(pin.commit), text: await describeCommit(sources, pin.commit) };
   const { path } = pin;
@@ -75,9 +106,14 @@ export async function readPin(
     }
     return refuse(path, reason, reason === "too-large" && isAbsolute(path) ? " (over 512 KB)" : "");
   }
-  // The user pinned what they see, and a selection's line numbers are those of the unsaved text.
-  const unsaved = sources.committedOnly && !isAbsolute(path) ? undefined : await host?.read(absolute);
-  return { name: path, text: unsaved ?? file.text };
+  const committed = sources.committedOnly && !isAbsolute(path);
+  // The user pinned what they see.
+  const text = (committed ? undefined : await host?.read(absolute)) ?? file.text;
+  if (!pin.lines) return { name: path, text };
+  const lines = movedLines(pin.lines, counted ?? text, text);
+  if (lines) return { name: path, text, lines };
+  const why = committed ? "are not committed" : "have been deleted";
+  return { reason: "no-such-lines", message: `The pinned lines of ${path} ${why}, so they are not sent` };
 }
 
 function readOutside(path: string): { text: string } | { reason: Exclusion } {

@@ -1,5 +1,7 @@
+import { readdir } from "node:fs/promises";
 import { errorCode, errorMessage } from "../../conventions.js";
 import type { FileEdit } from "../../git/edits.js";
+import type { Repository } from "../../git/repository.js";
 import { actionKinds, type Approval } from "../settings.js";
 import { type Action, ACTIONS, type ActionType, parsePlan, refuse } from "./actions.js";
 import { type FileAction, FileSteps } from "./file-steps.js";
@@ -37,9 +39,21 @@ function checkGit<Type extends GitActionType>(
   return CHECKS[action.type](action, forecast);
 }
 
+/** Whether git has a hook here, in its folder of hooks or in its settings. */
+async function hasHooks(repository: Repository): Promise<boolean> {
+  const [folder, configured] = await Promise.all([
+    // An untrusted git is told of no hooks.
+    repository.run(["rev-parse", "--path-format=absolute", "--git-path", "hooks"], { trusted: true }),
+    repository.run(["config", "--get-regexp", String.raw`^hook\..*\.command$`], { accept: [0, 1] }),
+  ]);
+  const names = await readdir(folder.text).catch(() => []);
+  return configured.text !== "" || names.some((name) => !name.includes("."));
+}
+
 /** Checks a plan against the repository as it is now, and writes nothing. Throws `plan-refused`. */
 export async function checkPlan(source: unknown, context: PlanContext): Promise<CheckedPlan> {
-  const { title, actions } = parsePlan(source, actionKinds(context.settings));
+  const kinds = actionKinds(context.settings);
+  const { title, actions } = parsePlan(source, kinds);
   const forecast = await Forecast.of(context);
   const start = `${forecast.headName} ${forecast.head.commit}`;
   const files = new FileSteps(forecast);
@@ -57,9 +71,15 @@ export async function checkPlan(source: unknown, context: PlanContext): Promise<
     }
   }
   files.finish();
-  const allowed = RUNS_UNASKED[context.settings.approval ?? "ask"];
+  const { approval = "ask" } = context.settings;
+  // A hook runs the project's own scripts, which this plan or an earlier one may have written unseen.
+  const writesUnasked = approval === "auto-all" && kinds.includes("files");
+  const runsUnseenCode =
+    writesUnasked && !actions.every(isFileAction) && (await hasHooks(context.repository));
   const confirmations = [...forecast.confirmations];
   const automatic =
-    confirmations.length === 0 && actions.every(({ type }) => allowed.includes(ACTIONS[type].risk));
+    confirmations.length === 0 &&
+    !runsUnseenCode &&
+    actions.every(({ type }) => RUNS_UNASKED[approval].includes(ACTIONS[type].risk));
   return { source, title, start, steps, edits: files.edits, confirmations, automatic };
 }

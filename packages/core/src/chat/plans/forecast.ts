@@ -37,8 +37,8 @@ export interface CheckedStep {
   readonly diffs?: readonly StepDiff[];
   readonly pictures?: readonly RefPicture[];
   /**
-   * Does it, and may tell of a result. File steps have none: they are written together. Only a step that
-   * waits on the network heeds `signal`.
+   * Does it, and may tell of a result. File steps have none: they are written together. A step that
+   * waits on the network heeds `signal`, and any other the context's `deadline`.
    */
   readonly run?: (signal: AbortSignal) => Promise<string | void>;
 }
@@ -54,6 +54,8 @@ export interface PlanContext {
   readonly settings: ChatSettings;
   /** What the model was shown. */
   readonly documents: ReadonlyMap<string, Document>;
+  /** Ends a step's git, a moment after the plan is cancelled. */
+  readonly deadline: AbortSignal | undefined;
 }
 
 /** Where a ref will point: a commit that exists, and the subjects of those that the plan puts on it, newest first. */
@@ -141,7 +143,7 @@ export class Forecast {
 
   /** Runs git as the user would at a prompt, hooks and all. */
   async git(args: readonly string[], options: Parameters<Repository["run"]>[1] = {}): Promise<void> {
-    await this.context.repository.run(args, { ...options, trusted: true });
+    await this.context.repository.run(args, { signal: this.context.deadline, ...options, trusted: true });
   }
 
   advance(...subjects: string[]): void {

@@ -12,6 +12,8 @@ import { type GitState, readGitState, restoreGitState } from "./git-state.js";
 
 /** Of a step's output, the last lines are kept: that is where a hook says what failed. */
 const MAX_OUTPUT_LINES = 30;
+/** Time for a cancelled step to finish whole. One that takes longer is waiting on a hook or a signing prompt. */
+const GRACE_MS = 2000;
 const PUBLISHING = ["push", "open-pr", "submit-stack"];
 
 /** One row of a plan. All of it is worked out locally: none is the model's word for what it does. */
@@ -51,7 +53,7 @@ export interface Plan {
   readonly undoNotes: readonly string[] | undefined;
   /**
    * Checks the plan again, runs it up to the first failure, and has the model sum up. The outcome is `state`.
-   * Aborting stops a step that reaches a remote, lets any other finish, and skips the rest.
+   * Aborting stops a step that reaches a remote, gives any other two seconds to finish, and skips the rest.
    * @throws ShijimiError `needs-confirmation`, `busy` or `wrong-state`; or, having written nothing, a failure to take the checkpoint.
    */
   run(options?: RunPlanOptions): Promise<void>;
@@ -70,7 +72,7 @@ export interface Plan {
 export interface PlanOwner {
   readonly repository: Repository;
   readonly host: EditorHost | undefined;
-  check(source: unknown): Promise<CheckedPlan>;
+  check(source: unknown, deadline: AbortSignal): Promise<CheckedPlan>;
   /** Runs `work` while nothing else of the thread does. */
   alone(options: Abortable, work: (signal: AbortSignal) => Promise<void>): Promise<void>;
   changed(): void;
@@ -95,6 +97,12 @@ const shown = ({ start, confirmations, steps }: CheckedPlan): unknown => [
   confirmations,
   steps.map(({ run, ...step }) => step),
 ];
+
+function withGrace(signal: AbortSignal): AbortSignal {
+  const late = new AbortController();
+  signal.addEventListener("abort", () => setTimeout(() => late.abort(signal.reason), GRACE_MS).unref());
+  return late.signal;
+}
 
 export class RunnablePlan implements Plan {
   readonly title: string;
@@ -155,7 +163,7 @@ export class RunnablePlan implements Plan {
         const recording = await store.begin({ label: this.title });
         let files: Checkpoint;
         try {
-          const fresh = await this.#recheck();
+          const fresh = await this.#recheck(withGrace(signal));
           if (!fresh) return this.#become("stale");
           await this.#perform(fresh, signal);
         } finally {
@@ -213,9 +221,9 @@ export class RunnablePlan implements Plan {
     return `${place} at ${text}`;
   }
 
-  async #recheck(): Promise<CheckedPlan | undefined> {
+  async #recheck(deadline: AbortSignal): Promise<CheckedPlan | undefined> {
     try {
-      const fresh = await this.#owner.check(this.#checked.source);
+      const fresh = await this.#owner.check(this.#checked.source, deadline);
       if (isDeepStrictEqual(shown(fresh), shown(this.#checked))) return fresh;
       this.problem = "The repository has changed since the plan was made.";
     } catch (error) {
