@@ -71,6 +71,8 @@ export class Dispatcher {
   #handle(input: Input): Awaitable<unknown> {
     const app = this.#app;
     if (input.type === "background") return app.display.backgroundIs(input.light);
+    app.layout.pointer = input.type === "pointer" ? input : undefined;
+    if (input.type === "pointer") return undefined;
     if (input.type === "focus") {
       app.windowFocused = input.focused;
       return app.emit("window-focus", input.focused);

@@ -26,6 +26,8 @@ interface Target extends Rect {
 export class Layout {
   /** Drawn over the panes until the next key or click. It gets the whole screen, and no input. */
   popup: Pick<View, "draw"> | undefined;
+  /** The cell that the mouse has moved to since any other input, while a frame `wantsPointer`. */
+  pointer: { readonly x: number; readonly y: number } | undefined;
   /** The window is too small to use. */
   cramped = false;
   /** The share of the height that the bottom panel takes, from 0 to 1. */

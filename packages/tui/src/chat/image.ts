@@ -6,9 +6,15 @@ import { readContent } from "@shijimi/core/git";
 import { decode as decodeJpeg } from "jpeg-js";
 import { PNG } from "pngjs";
 import type { App } from "../app/app.js";
-import { type Line, span } from "../screen/style.js";
+import { STATUS_ROWS } from "../app/layout.js";
+import { wrapText } from "../app/status-line.js";
+import type { View } from "../app/view.js";
+import { lineWidth } from "../screen/cells.js";
+import { type Line, look, span } from "../screen/style.js";
+import { BOX_COLUMNS, drawBox } from "../widgets/box.js";
 import { confirm } from "../widgets/confirm.js";
 import { page } from "../widgets/pager.js";
+import { isWebAddress } from "./links.js";
 import { pagerWidth } from "./plan-card.js";
 
 const MAX_BYTES = 16 * 2 ** 20;
@@ -16,6 +22,9 @@ const MAX_MEGAPIXELS = 25;
 const FETCH_MS = 20_000;
 /** The rows of the screen that are not the picture's. */
 const PAGER_MARGIN = 6;
+/** The most cells that the picture beside the pointer takes, and the fewest columns of its box. */
+const THUMBNAIL = { columns: 60, rows: 20, least: 30 };
+const BOX_ROWS = 2;
 /** A cell's colour is the mean of at most this many samples each way. */
 const SAMPLES = 4;
 /** What shows through where an image is transparent. */
@@ -83,6 +92,37 @@ async function readImage(root: string, href: string): Promise<Buffer> {
     : refuse(`${path} is not a file of this repository`);
 }
 
+/** Draws a repository image, or why it cannot be shown, beside row `y` of a panel that starts at column `x`. */
+export async function thumbnail(
+  root: string,
+  href: string,
+  x: number,
+  y: number,
+): Promise<Pick<View, "draw">> {
+  const pixels = await readImage(root, href).then(decode).catch(errorMessage);
+  const columns = Math.min(THUMBNAIL.columns, Math.max(THUMBNAIL.least, x - BOX_COLUMNS));
+  const rows = Math.min(THUMBNAIL.rows, process.stdout.rows - PAGER_MARGIN);
+  const [title, lines] =
+    typeof pixels === "string"
+      ? ["No preview", wrapText(pixels, THUMBNAIL.least, look.warning)]
+      : [titleOf(posix.basename(href), pixels), halfBlocks(pixels, columns, rows)];
+  const inside = { width: Math.max(THUMBNAIL.least, ...lines.map(lineWidth)), height: lines.length };
+  const [width, height] = [inside.width + BOX_COLUMNS, inside.height + BOX_ROWS];
+  return {
+    draw(screen) {
+      const area = screen.area(
+        x - width,
+        Math.min(y - 1, screen.height - STATUS_ROWS - height),
+        width,
+        height,
+      );
+      drawBox(area, { title, ...inside }).lines(lines, look.popup);
+    },
+  };
+}
+
+const titleOf = (name: string, { width, height }: Pixels): string => `${name} (${width}×${height})`;
+
 async function show(app: App, href: string, loading: Promise<Buffer>): Promise<void> {
   const { focused } = app.layout;
   const pixels = await loading.then(decode).catch((error: Error) => {
@@ -91,12 +131,12 @@ async function show(app: App, href: string, loading: Promise<Buffer>): Promise<v
   });
   if (app.layout.focused !== focused) return;
   const lines = halfBlocks(pixels, pagerWidth(), process.stdout.rows - PAGER_MARGIN);
-  await page(app, { title: `${href} (${pixels.width}×${pixels.height})`, blocks: [{ lines, clip: true }] });
+  await page(app, { title: titleOf(href, pixels), blocks: [{ lines, clip: true }] });
 }
 
 /** A model chooses the address, and can put what it has read into it, so a remote image loads only when agreed. */
 export async function previewImage(app: App, href: string): Promise<void> {
-  if (!/^https?:\/\//i.test(href)) return show(app, href, readImage(app.root, href));
+  if (!isWebAddress(href)) return show(app, href, readImage(app.root, href));
   if (!(await confirm(app, "Load this image from the web?", href))) return;
   // Keys must not wait for a slow server.
   app.say("Loading the image…");

@@ -14,6 +14,7 @@ import { TextInput } from "../widgets/text-input.js";
 import { type Pointed, TextView } from "../widgets/text-view.js";
 import { pinLabel } from "./describe.js";
 import { chooseModel, draftQuestion, messageMenu, openPin, pin, planButton } from "./dialogs.js";
+import { ImageHover } from "./image-hover.js";
 import { openLink } from "./links.js";
 import { modelFor } from "./model.js";
 import { chatSettingsOf, defaultModel } from "./options.js";
@@ -51,6 +52,7 @@ export class ChatPanel implements View {
   typing = true;
   /** The model chosen in the tab, which stands over the settings. */
   chosenModel: string | undefined;
+  readonly #hover: ImageHover;
   #items: Item[] | undefined;
   #width = 0;
   #textRows = 0;
@@ -68,6 +70,7 @@ export class ChatPanel implements View {
       block: (index) => this.#thread[index]!.block,
       onClick: (pointed) => app.background(this.#click(pointed)),
     });
+    this.#hover = new ImageHover(app, this.text);
     const changed = (): void => {
       this.#items = undefined;
       app.redraw();
@@ -221,7 +224,12 @@ export class ChatPanel implements View {
     const inputRows = Math.min(INPUT_ROWS, this.input.height(width - 2));
     const inputTop = height - inputRows;
     this.#textRows = Math.max(0, inputTop - 1 - chips.length);
-    this.text.draw(surface.area(0, 0, width, this.#textRows));
+    const thread = surface.area(0, 0, width, this.#textRows);
+    this.text.draw(thread);
+    this.#hover.draw(
+      thread,
+      this.chat.exchanges.some(({ text }) => text.includes("![")),
+    );
 
     // The rule over the chips carries the model's name, and any approval mode but the default.
     const { approval } = this.app.settings.chat;

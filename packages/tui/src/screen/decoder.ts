@@ -78,7 +78,8 @@ export class Decoder {
     return this.#decoded;
   }
 
-  #mouse(name: string, { x, y, shift = false, alt = false, ctrl = false }: KitMouse): Mouse | undefined {
+  #mouse(name: string, { x, y, shift = false, alt = false, ctrl = false }: KitMouse): Input | undefined {
+    if (name === "MOUSE_MOTION") return { type: "pointer", x: x - 1, y: y - 1 };
     const pressed = /^MOUSE_(LEFT|MIDDLE|RIGHT)_BUTTON_PRESSED$/.exec(name)?.[1]?.toLowerCase();
     if (pressed) {
       const last = this.#press;

@@ -27,6 +27,8 @@ export type Input =
   | Mouse
   /** With LF line endings. */
   | { readonly type: "paste"; readonly text: string }
+  /** The pointer moved with no button down, which is reported only while a frame asks. */
+  | { readonly type: "pointer"; readonly x: number; readonly y: number }
   | { readonly type: "focus"; readonly focused: boolean }
   /** The terminal's answer when asked for its background colour. */
   | { readonly type: "background"; readonly light: boolean };

@@ -12,6 +12,8 @@ const sameRuns = (a: readonly Run[], b: readonly Run[]): boolean =>
 export class Painter {
   #rows: { runs: readonly Run[]; palette: Palette; output: string }[] = [];
   #cursor = "";
+  /** Whether moves are reported; `undefined` if they were, and may no longer be. */
+  #pointer: boolean | undefined = false;
 
   constructor(public palette: Palette) {}
 
@@ -19,11 +21,15 @@ export class Painter {
   forget(): void {
     this.#rows = [];
     this.#cursor = "";
+    this.#pointer &&= undefined;
   }
 
   /** What to write so that the screen shows `frame`. Empty when it already does. */
-  paint({ rows, cursor: place }: Frame): string {
-    let changed = "";
+  paint({ rows, cursor: place, wantsPointer = false }: Frame): string {
+    // The mouse modes replace each other, so drags are asked for again.
+    const mode = wantsPointer ? "\x1b[?1003h" : "\x1b[?1003l\x1b[?1002h";
+    let changed = wantsPointer === this.#pointer ? "" : mode;
+    this.#pointer = wantsPointer;
     rows.forEach((runs, y) => {
       const old = this.#rows[y];
       if (old?.palette === this.palette && sameRuns(old.runs, runs)) return;

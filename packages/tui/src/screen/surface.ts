@@ -15,6 +15,8 @@ export interface Rect {
 export interface Frame {
   readonly rows: Run[][];
   cursor?: { readonly x: number; readonly y: number; readonly shape: CursorShape } | undefined;
+  /** Something on it answers to pointing, so the terminal is to report every move of the mouse. */
+  wantsPointer?: boolean;
 }
 
 /** A rectangle of a frame to draw on. Places are 0-based from its corner, and everything is clipped to it. */

@@ -3,7 +3,7 @@ import { writeSync } from "node:fs";
 /** Alternate screen, mouse drags in SGR form, focus reports, bracketed paste. */
 const MODES = [1049, 1002, 1006, 1004, 2004];
 const ENTER = `${MODES.map((mode) => `\x1b[?${mode}h`).join("")}\x1b[?7l`;
-const LEAVE = `\x1b[?2026l\x1b[0m\x1b[?7h\x1b[0 q\x1b[?25h${MODES.map((mode) => `\x1b[?${mode}l`)
+const LEAVE = `\x1b[?2026l\x1b[0m\x1b[?7h\x1b[0 q\x1b[?25h\x1b[?1003l${MODES.map((mode) => `\x1b[?${mode}l`)
   .reverse()
   .join("")}`;
 

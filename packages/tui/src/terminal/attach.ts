@@ -56,7 +56,7 @@ export async function attach(terminal: Terminal, client: TerminalClient): Promis
         if (input.type === "focus") ({ focused } = input);
         if (input.type === "key") terminal.send({ type: "key", sequence: input.raw });
         else if (input.type === "mouse") terminal.send(mouseInput(input));
-        else if (input.type !== "background") terminal.send(input);
+        else if (input.type === "paste" || input.type === "focus") terminal.send(input);
       }
     });
   });

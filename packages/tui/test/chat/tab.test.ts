@@ -57,6 +57,10 @@ it("streams an answer whose citation opens the line, shows what was sent, and co
   await editor.gone("Call 1");
   editor.click(editor.locate("src/cart.js:2"));
   await editor.see(/ NOR .*cart.js.* 2:1/);
+  editor.press("gg", "O", "// moved down");
+  await editor.see("moved down");
+  editor.click(editor.locate("js:2"));
+  await editor.see(/ (NOR|INS) .*cart.js.* 3:1/);
 });
 
 it("offers examples, and sends nothing until asked", async () => {
@@ -221,8 +225,15 @@ it("previews a repository image, loads a remote one only when asked, and opens o
   server.play(
     `![logo](logo.png) ![far](${server.url}/x.png)\n\n[site](${server.url}/a?b=1) <file:///tmp/x> ${GOOD}`,
   );
+  const tracking = () => editor.terminal.modes.mouseTrackingMode;
+  expect(tracking()).toBe("drag");
   editor.press("total", "Enter");
   await editor.see("src/cart.js:2");
+  expect(tracking()).toBe("any");
+  editor.mouse("move", editor.locate("[image: logo]"));
+  await editor.see(/logo.png \(4×4\)[^]*▀▀▀▀/);
+  editor.mouse("move", editor.locate("[image: far]"));
+  await editor.gone("▀");
   editor.click(editor.locate("[image: logo]"));
   await editor.see("logo.png (4×4)");
   const { x, y } = editor.locate("▀▀▀▀");
@@ -233,6 +244,10 @@ it("previews a repository image, loads a remote one only when asked, and opens o
   await editor.see("Load this image from the web?");
   editor.press("n");
   await editor.gone("Load this");
+  editor.click(editor.locate("Agent  Chat"));
+  await editor.until(() => tracking() === "drag");
+  editor.press("Space", "m");
+  await editor.see("file:///");
   editor.click(editor.locate("file:///"));
   await editor.see("Not opened");
   expect(server.requests).toHaveLength(1);

@@ -130,6 +130,7 @@ export class Screen {
       press: 0,
       release: 0,
       drag: 32,
+      move: 35,
       "right-press": 2,
       "right-release": 2,
       "wheel-up": 64,
