@@ -122,6 +122,16 @@ describe("typing", () => {
     expect(readFileSync(join(cwd, "Makefile"), "utf8")).toBe("all:\n\tcc");
   });
 
+  it("takes Esc and a control key that arrive together, as they do through tmux", async () => {
+    const cwd = scratch({ "a.txt": "\n" });
+    const editor = await startEditor({ cwd, args: ["a.txt"] });
+    editor.press("ikept", "Esc", "Ctrl+S");
+    await editor.see(/ NOR .*\n Saved a.txt/);
+    expect(readFileSync(join(cwd, "a.txt"), "utf8")).toBe("kept\n");
+    editor.press("i", "Esc", "Ctrl+Q");
+    expect(await editor.exited).toMatchObject({ exitCode: 0 });
+  });
+
   it("replaces nothing that was selected from outside meanwhile", async () => {
     const cwd = scratch({ "a.txt": "one two\n" });
     const editor = await startEditor({ cwd, args: ["a.txt"] });

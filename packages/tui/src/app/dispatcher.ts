@@ -1,5 +1,5 @@
 import type { Awaitable } from "@shijimi/core";
-import { characterKey, type Input, type Key } from "../screen/input.js";
+import type { Input, Key } from "../screen/input.js";
 import { KeyHint } from "../widgets/key-hint.js";
 import type { App } from "./app.js";
 import type { Command } from "./feature.js";
@@ -9,6 +9,8 @@ import type { View } from "./view.js";
 const MAX_WAIT_MS = 10_000;
 /** Counts above this would only hang the editor. */
 const MAX_COUNT = 10_000_000;
+/** Text fields use these. Any other Alt key with no command is taken as Esc and then that key. */
+const FIELD_KEYS = ["Alt+Enter", "Alt+Backspace"];
 
 /** Sends each input to its command or view, strictly in order. */
 export class Dispatcher {
@@ -121,9 +123,13 @@ export class Dispatcher {
     this.#count = 0;
     if (command) return command.run(app, { argument: "", count });
     if (prefix || blind) return undefined;
-    // Esc and a quickly typed key look just like Alt with that key. A terminal panel takes them as sent.
-    if (/^\x1b[ -~]$/.test(key.raw) && (contexts.includes("app") || app.layout.overlay)) {
-      this.#queue.splice(this.#next, 0, { type: "key", name: "Esc", raw: "\x1b" }, characterKey(key.raw[1]!));
+    // A terminal panel takes these as sent.
+    if (
+      key.withoutAlt &&
+      !FIELD_KEYS.includes(key.name) &&
+      (contexts.includes("app") || app.layout.overlay)
+    ) {
+      this.#queue.splice(this.#next, 0, { type: "key", name: "Esc", raw: "\x1b" }, key.withoutAlt);
       return undefined;
     }
     return view.key?.(key);

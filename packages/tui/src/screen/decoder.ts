@@ -75,7 +75,9 @@ export class Decoder {
       ? undefined
       : { type: "key", name: /^\x1b[!-~]$/.test(text) ? `Alt+${text[1]}` : "", raw: text };
     this.#stream.emit("data", Buffer.from(text));
-    return this.#decoded;
+    const decoded = this.#decoded;
+    const alone = /^\x1b[^]$/u.test(text) ? this.decode({ paste, text: text.slice(1) }) : undefined;
+    return decoded?.type === "key" && alone?.type === "key" ? { ...decoded, withoutAlt: alone } : decoded;
   }
 
   #mouse(name: string, { x, y, shift = false, alt = false, ctrl = false }: KitMouse): Input | undefined {

@@ -6,6 +6,8 @@ export interface Key {
   readonly text?: string;
   /** As the terminal sent it. */
   readonly raw: string;
+  /** For Alt with a key: that key alone. Esc and a quickly typed key look just the same. */
+  readonly withoutAlt?: Key;
 }
 
 export interface Mouse {
