@@ -19,14 +19,14 @@ const FAILED = [
   /^Result: FAIL$/, // prove
   /^(?:\d+ [a-z]+, )*\d+ (?:examples?|specs?|tests?|assertions), (?:[1-9]\d* failures?|0 failures, [1-9]\d* errors?)\b/, // RSpec, Jasmine, Minitest, ExUnit, Bats
   /^Tests: \d+, Assertions: \d+, (?:Errors|Failures): [1-9]/, // PHPUnit
-  /^Failed! +- Failed: +[1-9]/, // dotnet
-  /^\s*Executed \d+ tests?, with [1-9]\d* failures?/, // XCTest
+  /^Failed! +- Failed: +[1-9]|^Test summary: total: \d+[,;] failed: [1-9]/, // dotnet
+  /^\s*Executed \d+ tests?, with (?:\d+ tests? skipped and )?[1-9]\d* failures?/, // XCTest
   /^TOTAL: [1-9]\d* FAILED, \d+ SUCCESS$/, // Karma
   /^DONE \d+ tests?, (?:\d+ skipped, )?[1-9]\d* failures?\b/, // gotestsum
   /^(?:\[doctest\] )?test cases: +\d+ \|(?: +\d+ passed \|)? +[1-9]\d* failed(?! as)/, // Catch2, doctest
   /^\d+ scenarios? \([1-9]\d* failed\b/, // Cucumber
   /^# FAIL: +[1-9]\d*$/, // Automake
-  /^\[error\] Failed: Total \d+, Failed [1-9]/, // sbt
+  /^\[error\] (?:Failed|Error): Total \d+, Failed \d/, // sbt
   /^Tests Passed: \d+, Failed: [1-9]/, // Pester
 ];
 
@@ -43,16 +43,20 @@ const PASSED = [
   /^100% tests passed|^Result: PASS$|^\[INFO\] Tests run: \d+, Failures: 0, Errors: 0|^Passed! +- Failed: +0/,
   /^(?:\d+ [a-z]+, )+0 failures\b/,
   /^TOTAL: \d+ SUCCESS$|^DONE \d+ tests?(?:, \d+ skipped)? in /,
+  /^\s*Summary \[.*\] .*tests? run: \d+ passed|^\[ {2}PASSED {2}\] \d+ test|^# FAIL: +0$/,
+  /^All tests passed \(|^\[doctest\] Status: SUCCESS|^\d+ scenarios? \(\d+ passed\)/,
+  /^BUILD SUCCESSFUL in |^\[info\] Passed: Total |^Tests Passed: \d+, Failed: 0/,
+  /^Test summary: total: \d+[,;] failed: 0|^\s*Executed \d+ tests?, with (?:.* and )?0 failures/,
 ];
 
 /** What watchers print between two runs. */
 const NEXT_RUN =
-  /\x1bc|\x1b\[[23]J|RERUN|[Rr]estarting|Watch Usage|(?:for|on) (?:file )?changes|\[Running|Executed 0 of/;
+  /\x1bc|\x1b\[[23]J|RERUN|[Rr]estarting|Watch Usage|(?:for|on) (?:file )?changes|\[Running|Executed 0 of|Build triggered/;
 /** Cheap tests on raw output: only lines that hold one of these words are looked at closely. */
 const FAILURE_HINT =
-  /fail(?:(?<=(?:\d|\d tests?|#|\xb9)(?:\x1b\[[\d;]*m)* (?:\x1b\[[\d;]*m)*fail)|(?= +\d))|FAIL|Failure|Failed[:!]|Errors: |error(?<=\d error)|\x1b\[\?(?:1049|1047|47)[hl]/g;
+  /fail(?:(?<=(?:\d|\d tests?|#|\xb9)(?:\x1b\[[\d;]*m)* (?:\x1b\[[\d;]*m)*fail)|(?= +\d|ed: \d))|FAIL|Failure|Failed[:!]|Errors:? \d|error(?<=\d error)|\x1b\[\?(?:1049|1047|47)[hl]/g;
 const ANY_HINT = new RegExp(
-  `${FAILURE_HINT.source}|${NEXT_RUN.source}|pass|PASS|ok|OK|SUCCESS|DONE|0 failures`,
+  `${FAILURE_HINT.source}|${NEXT_RUN.source}|[Pp]ass|PASS|ok|OK|SUCCESS|DONE|0 failures`,
   "g",
 );
 const ALTERNATE_SWITCH = /^\x1b\[\?\d+([hl])$/;
