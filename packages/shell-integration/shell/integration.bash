@@ -45,7 +45,12 @@ if [[ $- == *i* && ${SHIJIMI_SHELL_INTEGRATION-} != 0 ]]; then
   }
 
   if ! builtin printf -v PROMPT_COMMAND %s "${PROMPT_COMMAND-}" 2>/dev/null; then
-    : # It is read-only, as on audited hosts.
+    # It is read-only, as on audited hosts. So the prompt carries the marks, and commands are read from the screen.
+    if [[ $__shijimi_start && ${PS1-} != *"$__shijimi_input"* ]]; then
+      __shijimi_cwd='\e]633;P;Cwd=${PWD//[[:cntrl:];]/?};'$__shijimi_nonce'\a'
+      PS1='\[\e]133;D;$?;nonce='$__shijimi_nonce'\a'$__shijimi_cwd'\e]133;A;nonce='$__shijimi_nonce'\a\]'${PS1-}$__shijimi_input
+      PS0=${PS0-}$__shijimi_start
+    fi
   elif ((BASH_VERSINFO[0] * 100 + BASH_VERSINFO[1] < 501)); then
     __shijimi_wrap
   elif [[ ${PROMPT_COMMAND[*]-} != *__shijimi_prompt* ]]; then

@@ -7,6 +7,7 @@ if status is-interactive; and test "$SHIJIMI_SHELL_INTEGRATION" != 0
     set -q __shijimi_script; or set -g __shijimi_script (status filename)
 
     function __shijimi_preexec --on-event fish_preexec
+        set -g __shijimi_generation $status_generation
         printf '\e]133;C;cmdline_url=%s;nonce=%s\a' (string escape --style=url -- "$argv") "$__shijimi_nonce"
         # The shell is restarting itself: give its successor this file too.
         set -l parts (string match -r -- '^ *exec +((?:[\w/.-]*/)?fish|"?\$SHELL"?)( +-l| +--login)? *$' "$argv")
@@ -19,7 +20,10 @@ if status is-interactive; and test "$SHIJIMI_SHELL_INTEGRATION" != 0
     end
 
     function __shijimi_postexec --on-event fish_postexec
-        printf '\e]133;D;%s;nonce=%s\a' $status "$__shijimi_nonce"
+        set -l code $status
+        # Ctrl+Z, a background job and `set` give no status, and leave that of the command before.
+        set -q status_generation; and test "$status_generation" = "$__shijimi_generation"; and set code
+        printf '\e]133;D;%s;nonce=%s\a' "$code" "$__shijimi_nonce"
     end
 
     function __shijimi_prompt --on-event fish_prompt

@@ -30,10 +30,13 @@ const MAX_REPORTS = 32;
 const MAX_TEXT = 200;
 const SILENT: Activity = { state: "unknown", reason: "nothing has been reported" };
 
+const isOutcome = (state: ActivityState): boolean => state === "done" || state === "failed";
+
 /** The OSC 7501 sequence by which a script reports `state` to its terminal. */
 export function activitySequence(state: ActivityState): string {
   const word = Object.entries(FROM_PROGRAM).findLast(([, meaning]) => meaning === state)?.[0];
-  if (!word) throw new RangeError(`The state "${state}" is not one of: ${URGENCY.join(", ")}`);
+  if (!word)
+    throw new RangeError(`The state "${state}" is not one of: running, waiting, done, failed, unknown`);
   return `\x1b]7501;state=${word}\x1b\\`;
 }
 
@@ -68,10 +71,11 @@ export class ActivityTracker {
     else if (event.type === "command-line") this.#command = event.command;
     else if (event.type === "command-start") {
       this.#command = event.command ?? this.#command;
-      this.#forget(({ state }) => state === "done");
+      this.#forget(({ state }) => isOutcome(state));
     } else if (event.type === "command-end") {
-      // An agent that was killed cannot take back its last word. A script's report is meant to outlast it.
-      this.#forget(({ state, agent }) => agent !== undefined && state !== "done" && state !== "failed");
+      // What was killed cannot take back its last word. Otherwise a script's report is meant to outlast it.
+      const killed = (event.exitCode ?? 0) > 128;
+      this.#forget(({ state, agent }) => (agent !== undefined || killed) && !isOutcome(state));
       this.#title = undefined;
       this.#command = "";
     } else if (event.type === "status") {

@@ -269,6 +269,54 @@ it.each(["set -o posix", "readonly PROMPT_COMMAND=:"])(
   },
 );
 
+it("bash reports through its prompt where PROMPT_COMMAND is read-only", async () => {
+  const terminal = await shell("bash", { ".bashrc": "PS1='> '; readonly PROMPT_COMMAND=:" });
+  for (const entry of ["", "cd /", "echo out; (exit 3)", ""]) await type(terminal, entry);
+  expect(await terminal.history()).toMatchObject([
+    { command: "cd /", exitCode: 0 },
+    { command: "echo out; (exit 3)", exitCode: 3, cwd: "/", output: "out" },
+  ]);
+});
+
+it("bash records a failed exec once, and goes on ignoring printed marks", async () => {
+  const terminal = await shell("bash");
+  const forger = String.raw`printf '\e]133;D;0\a'; false`;
+  for (const entry of ["exec no-such-program", "", forger]) await type(terminal, entry);
+  expect(await terminal.history()).toMatchObject([
+    { command: "exec no-such-program", exitCode: 127, output: expect.stringContaining("not found") },
+    { command: forger, exitCode: 1 },
+  ]);
+});
+
+it("a successor that sends no marks still has its test runs followed", async () => {
+  const terminal = await shell("bash");
+  for (const entry of ["exec env 'PS1=> ' sh", "printf 'Result: %s\\n' FAIL"]) await type(terminal, entry);
+  await expect.poll(() => terminal.info.failure?.output).toContain("Result: FAIL");
+  terminal.send("printf 'Result: %s\\n' PASS\r");
+  await expect.poll(() => terminal.info.failure).toBeUndefined();
+});
+
+it.skipIf(lacks("zsh"))("zsh records nothing for an empty or a cancelled first line", async () => {
+  const terminal = await shell("zsh", { ".zshrc": "PS1='[%~] '" });
+  for (const entry of ["", "half\x03", "true"]) await type(terminal, entry);
+  expect(brief(await terminal.history())).toEqual([{ command: "true", exitCode: 0 }]);
+});
+
+it.for(["fish", "fish4"])(
+  "%s gives no stale exit code to a job that is stopped",
+  async (command, { skip }) => {
+    skip(lacks(command));
+    const terminal = await shell(command);
+    for (const entry of ["false", "sleep 600", "\x1a", "set a 1"]) await type(terminal, entry);
+    expect(await terminal.history()).toMatchObject([
+      { exitCode: 1 },
+      { command: "sleep 600", exitCode: undefined, failed: false },
+      { command: "set a 1", exitCode: undefined, failed: false },
+    ]);
+    expect(terminal.info.failure.command).toBe("false");
+  },
+);
+
 it.skipIf(bashVersion < 5.1).each(["unset PROMPT_COMMAND", "PROMPT_COMMAND=(:)"])(
   "bash goes on reporting after reading a .bashrc with `%s` again",
   async (rc) => {

@@ -102,6 +102,15 @@ describe.each([
     await expect.poll(() => terminal.read()).toMatch(new RegExp(`^ready +${text.length}$`));
   });
 
+  it("refuses the whole of input that does not fit, says so, and takes the next", async () => {
+    const terminal = await listener("");
+    const refused = new Promise((resolve) => terminal.once("error", resolve));
+    terminal.send({ type: "paste", text: "x".repeat(16 * 1024 * 1024 + 1) });
+    expect(await refused).toMatchObject({ code: "input-refused" });
+    terminal.send("next");
+    await expect.poll(() => terminal.read()).toBe("ready next");
+  });
+
   it("resizes, and keeps unchanged rows the same objects", async () => {
     const terminal = await script("echo first; read x; stty size; read x");
     const seen = screenOf(terminal);

@@ -30,23 +30,21 @@ describe("test runners", () => {
   });
 
   it.each([
-    ["3 examples, 1 failure", "3 examples, 0 failures"],
     [
       "4 runs, 9 assertions, 0 failures, 1 errors, 0 skips",
       "4 runs, 9 assertions, 0 failures, 0 errors, 0 skips",
     ],
-    ["Tests: 3, Assertions: 4, Failures: 1.", "OK (3 tests, 4 assertions)"],
+    ["Test summary: total: 3, failed: 1, succeeded: 2", "Test summary: total: 3, failed: 0, succeeded: 3"],
+    [
+      "Executed 3 tests, with 1 test skipped and 1 failure",
+      "Executed 3 tests, with 1 test skipped and 0 failures",
+    ],
+    ["[error] Error: Total 3, Failed 0, Errors 1", "[info] Passed: Total 3, Failed 0, Errors 0"],
     ["Failed!  - Failed:     1, Passed:     2", "Passed!  - Failed:     0, Passed:     2"],
     ["5 tests completed, 2 failed", "5 tests completed, 0 failed"],
-    ["FAILED | 1 passed | 1 failed (9ms)", "ok | 2 passed | 0 failed (9ms)"],
-    [" 1 fail", " 0 fail"],
     ["web:test:       Tests  2 failed | 1 passed (3)", "web:test:       Tests  3 passed (3)"],
     ["== 1 failed, 2 subtests passed in 0.1s ==", "== 1 passed, 2 subtests passed in 0.1s =="],
-    ["TOTAL: 1 FAILED, 2 SUCCESS", "TOTAL: 3 SUCCESS"],
-    ["DONE 3 tests, 1 failure in 0.2s", "DONE 3 tests in 0.2s"],
     ["test cases: 2 | 1 passed | 1 failed", "test cases: 2 | 1 passed | 1 failed as expected"],
-    ["2 scenarios (1 failed, 1 passed)", "2 scenarios (2 passed)"],
-    ["# FAIL:  1", "# FAIL:  0"],
     ["[error] Failed: Total 3, Failed 1, Errors 0", "[info] Passed: Total 3, Failed 0, Errors 0"],
     ["Tests Passed: 1, Failed: 1, Skipped: 0", "Tests Passed: 2, Failed: 0, Skipped: 0"],
     ["1 error in 0.11s", "1 xfailed in 0.11s"],
@@ -73,8 +71,27 @@ describe("test runners", () => {
     expect(tracker.failure).toBeUndefined();
   });
 
+  const runners = JSON.parse(fixture("index.json")).flatMap(
+    ({ file }) => /^fail\/(.*)/.exec(file)?.[1] ?? [],
+  );
+  it.each(runners)("under a watcher, only a passing run clears %s", (name) => {
+    const [failing, passing] = [fixture(`fail/${name}`), fixture(`pass/${name}`)];
+    const tracker = track(start("watch"), failing, "\x1b[2J", failing);
+    expect(tracker.failing).toBe(true);
+    for (const chunk of ["\x1b[2J", passing]) tracker.write(chunk);
+    expect(tracker.failure).toBeUndefined();
+  });
+
   it.each([
-    ["3 examples, 1 failure", "\x1b[2J", "3 examples, 0 failures"],
+    ["5 tests completed, 2 failed", "Waiting for changes to input files", "BUILD SUCCESSFUL in 1s"],
+    [
+      "[error] Failed: Total 3, Failed 1",
+      "[info] Build triggered by A.scala",
+      "[info] Passed: Total 3, Failed 0",
+    ],
+    ["Test summary: total: 3; failed: 1", "\x1bc", "Test summary: total: 3; failed: 0"],
+    ["Executed 3 tests, with 1 failure", "\x1bc", "Executed 3 tests, with 0 failures"],
+    ["Tests Passed: 1, Failed: 1", "\x1bc", "Tests Passed: 2, Failed: 0"],
     ["TOTAL: 1 FAILED, 2 SUCCESS", "Chrome: Executed 0 of 3 SUCCESS", "TOTAL: 3 SUCCESS"],
   ])("clears a watcher's %j at its next passing run", (failing, between, passing) => {
     const tracker = track(start("watch"), `${failing}\r\n`);
@@ -208,6 +225,9 @@ describe("activity", () => {
     [activitySequence("failed") + activitySequence("unknown") + title("◑ x"), "running", "Claude Code"],
     [status("state=working:app=codex") + mark("D;137"), "unknown", undefined],
     [status("state=done:app=claude-code"), "done", "Claude Code"],
+    [status("state=error:app=codex") + mark("D;1"), "failed", "Codex"],
+    [status("state=error:app=codex") + mark("D;1") + start("vim"), "unknown", undefined],
+    [activitySequence("running") + mark("D;130"), "unknown", undefined],
     [status("state=blocked:app=codex:id=startup/hooks") + status("state=idle:app=codex"), "waiting", "Codex"],
   ])("%j is %s", (stream, state, agent) =>
     expect(after(stream)).toEqual({ state, agent, reason: expect.any(String) }),

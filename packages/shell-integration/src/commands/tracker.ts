@@ -188,6 +188,8 @@ export class CommandTracker extends EventEmitter<CommandTrackerEvents> {
       case "command-end":
         if (this.#open) this.finish(event.exitCode);
         else if (!this.#startSeen) this.#endUnannounced(event.exitCode);
+        // zsh's script opens with a bare end, to say that it marks starts: an empty line is then no command.
+        this.#startSeen ||= verified && event.exitCode === undefined;
         this.#endSeen = true;
         break;
     }
@@ -208,13 +210,11 @@ export class CommandTracker extends EventEmitter<CommandTrackerEvents> {
     if (this.#open && (command === undefined || command === this.#open.command)) return;
     this.finish();
     this.#open = { command, verified: given?.verified ?? false, cwd: this.#cwd, startedAt: Date.now() };
-    this.#restart(command && onlyShowsText(command) ? undefined : new TestScanner());
+    // The successor of a shell that is replaced may know no nonce. If it sends no marks, it is one long command.
+    const replacing = /^\s*exec\s+[^\s<>\d{]/.test(command ?? "");
+    if (replacing) this.#nonceSeen = this.#startSeen = this.#endSeen = false;
+    this.#restart(command && onlyShowsText(command) ? undefined : new TestScanner(replacing));
     this.emit("start", this.#open);
-    if (/^\s*exec\s+[^\s<>\d{]/.test(command ?? "")) {
-      // The shell is being replaced, and its successor may know no nonce and send no marks.
-      this.finish();
-      this.#nonceSeen = this.#startSeen = this.#endSeen = false;
-    }
   }
 
   /** A shell that marks no start repeats its last status at every prompt, so decide whether anything ran. */

@@ -3,7 +3,7 @@ import type { Activity } from "../activity.js";
 import type { ShellLaunchOptions, Shell } from "../bootstrap.js";
 import type { CommandRecord, TerminalFailure } from "../commands/tracker.js";
 import type { EditLine } from "../completion.js";
-import type { Unsubscribe } from "../errors.js";
+import { TerminalError, type Unsubscribe } from "../errors.js";
 import type { Notice } from "../notifications.js";
 import type { Screen } from "./screen.js";
 
@@ -64,6 +64,8 @@ export interface TerminalEvents {
   notice: [notice: Notice];
   /** The program asks, by OSC 52, for this to go on the clipboard. Do so only if the user is working in it. */
   copy: [text: string];
+  /** `input-refused`: with the input just sent, more than 16 MiB would be waiting for the program. None of it was sent. */
+  error: [error: TerminalError];
   /** The program has ended and all its output has been read. */
   exit: [exit: TerminalExit];
 }
@@ -99,7 +101,7 @@ export interface ViewOptions {
 /** A program on a pty, with its screen and its commands. The same in this process and in the daemon. */
 export interface Terminal extends EventEmitter<TerminalEvents> {
   readonly info: TerminalInfo;
-  /** Returns false if the input was refused, because the program has ended or the link is down. It is never queued. */
+  /** Returns false if the input was refused, because the program has ended or the link is down. It is never queued. See also the `error` event. */
   send(input: TerminalInput | string): boolean;
   /** Sets the size in cells, and tells the program. Scrollback is wrapped again. */
   resize(columns: number, rows: number): void;
@@ -119,6 +121,12 @@ export interface Terminal extends EventEmitter<TerminalEvents> {
   /** Hangs up on the program, kills it if it stays, and frees the terminal. */
   close(): Promise<void>;
 }
+
+/** Input held for a program that is not reading, in bytes. */
+export const MAX_PENDING_INPUT = 16 * 1024 * 1024;
+
+export const inputRefused = (): TerminalError =>
+  new TerminalError("input-refused", "Not sent: a terminal holds at most 16 MiB of unread input.");
 
 /** Far beyond any display; a cell takes 12 bytes. */
 const MAX_SIDE = 2000;

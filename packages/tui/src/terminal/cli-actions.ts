@@ -1,6 +1,6 @@
 import { writeFileSync } from "node:fs";
 import { setTimeout as sleep } from "node:timers/promises";
-import { errorMessage, plural, ShijimiError } from "@shijimi/core";
+import { errorMessage, plural, ShijimiError, textWidth } from "@shijimi/core";
 import {
   activitySequence,
   type ActivityState,
@@ -68,8 +68,12 @@ function table(infos: readonly TerminalInfo[]): string[] {
     info.exit ? `exited ${info.exit.exitCode}` : info.activity.state,
     info.cwd,
   ]);
-  const widths = [0, 1, 2].map((column) => Math.max(...rows.map((row) => row[column]!.length)));
-  return rows.map((row) => row.map((cell, column) => cell.padEnd(widths[column] ?? 0)).join("  "));
+  const widths = [0, 1, 2].map((column) => Math.max(...rows.map((row) => textWidth(row[column]!))));
+  return rows.map((row) =>
+    row
+      .map((cell, column) => cell + " ".repeat(Math.max(0, (widths[column] ?? 0) - textWidth(cell))))
+      .join("  "),
+  );
 }
 
 export async function create(
@@ -111,11 +115,14 @@ export async function list(options: Json): Promise<void> {
 
 export function send(id: string, text: string, { enter }: { enter?: boolean }): Promise<void> {
   return withTerminal(id, async (terminal) => {
+    let refusal: Error | undefined;
+    terminal.on("error", (error) => (refusal = error));
     const separate = enter && terminal.info.activity.agent !== undefined;
     if (!terminal.send(enter && !separate ? `${text}\r` : text))
       throw new ShijimiError("terminal-ended", `The program in terminal ${id} has ended.`);
     if (separate) terminal.send(await sleep(ENTER_DELAY_MS, "\r"));
     await terminal.nonce(); // An answer shows that the input has arrived.
+    if (refusal) throw refusal;
   });
 }
 

@@ -45,7 +45,7 @@ export async function showHistory(app: App, panel: TerminalPanel): Promise<void>
       },
       { lines: output.split("\n").map((line) => [span(line)]) },
     ],
-    answers: { y: "copy", c: "copy line", a: "agent", e: "edit and run" },
+    answers: { y: "copy", c: "copy command", a: "agent", e: "edit and run" },
   });
   if (answer === "y" || answer === "c")
     copyText(app, answer === "y" ? output : (command ?? ""), "the history");

@@ -55,9 +55,13 @@ export class TerminalPanel implements View {
     this.#menu = new CompletionMenu(app);
     this.#facts = new TerminalFacts(app);
     client.on("change", () => this.#sync());
+    let wasOffline = false;
     client.on("state", (state) => {
       // The window may have been resized while the link was down.
       if (state === "connected") this.#current?.rest();
+      if (state === "connected" && wasOffline && this.#current && !this.#current.terminal.info.exit)
+        app.say("Reconnected");
+      wasOffline = this.#offline;
       this.#sync();
     });
     client.on(
@@ -329,6 +333,7 @@ export class TerminalPanel implements View {
       this.#viewports.set(terminal.info.id, new Viewport(this.#app, terminal));
       this.#known.add(terminal.info.id);
       terminal.on("command", () => this.#app.emit("workspace-changed"));
+      terminal.on("error", (error) => this.#app.say(error.message, "error"));
       terminal.on("copy", (text) => terminal === this.#attended && copyText(this.#app, text, "the terminal"));
     }
     if (!this.#current || !ours.includes(this.#current.terminal)) {

@@ -4,7 +4,7 @@ import { EventEmitter } from "eventemitter3";
 import { TerminalError } from "../../errors.js";
 import type { TerminalNotification } from "../../notifications.js";
 import { plan } from "../local/launch.js";
-import type { Terminal, TerminalInfo, TerminalOptions } from "../terminal.js";
+import { inputRefused, type Terminal, type TerminalInfo, type TerminalOptions } from "../terminal.js";
 import { Link, linkLost, startDaemon } from "./link.js";
 import {
   daemonSocket,
@@ -214,6 +214,8 @@ export class TerminalClient extends EventEmitter<TerminalClientEvents> {
         return void this.#terminals.get(message.id)?.emit("command", message.record);
       case "copy":
         return void this.#terminals.get(message.id)?.emit("copy", message.text);
+      case "refused":
+        return void this.#terminals.get(message.id)?.emit("error", inputRefused());
       case "bye":
         return this.#daemonEnded();
       case "info": {

@@ -134,8 +134,11 @@ class Daemon {
       ping: () => undefined,
       create: (plan) => this.#create(plan),
       send: (id, input) => {
-        this.#used.add(find(id));
-        find(id).send(input);
+        const terminal = find(id);
+        this.#used.add(terminal);
+        // Only the sender is told.
+        terminal.once("error", () => peer.post({ type: "refused", id })).send(input);
+        terminal.off("error");
       },
       resize: (id, columns, rows) => find(id).resize(columns, rows),
       watch: (id, watch, options) => peer.watch(find(id), watch, options),

@@ -72,6 +72,8 @@ export type Message =
   | { readonly type: "info"; readonly id: string; readonly changes: Record<string, unknown> }
   | { readonly type: "removed"; readonly id: string }
   | { readonly type: "command"; readonly id: string; readonly record: Omit<CommandRecord, "output"> }
+  /** To the sender of input that did not fit. */
+  | { readonly type: "refused"; readonly id: string }
   | { readonly type: "copy"; readonly id: string; readonly text: string }
   | { readonly type: "notifications"; readonly notifications: readonly TerminalNotification[] }
   | { readonly type: "frame"; readonly watch: number; readonly frame: Frame }

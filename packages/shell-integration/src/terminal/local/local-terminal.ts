@@ -12,6 +12,7 @@ import { OscParser } from "../../osc/parser.js";
 import { linesOf, type Screen } from "../screen.js";
 import {
   checkSize,
+  inputRefused,
   type Terminal,
   type TerminalEvents,
   type TerminalExit,
@@ -145,10 +146,10 @@ export class LocalTerminal extends EventEmitter<TerminalEvents> implements Termi
 
   send(input: TerminalInput | string): boolean {
     for (const watcher of this.#watchers) watcher.hurry();
-    return (
-      !this.#info.exit &&
-      this.#emulator.send(typeof input === "string" ? { type: "text", text: input } : input)
-    );
+    if (this.#info.exit || !this.#pty.open) return false;
+    const sent = this.#emulator.send(typeof input === "string" ? { type: "text", text: input } : input);
+    if (!sent) this.emit("error", inputRefused());
+    return sent;
   }
 
   resize(columns: number, rows: number): void {
@@ -224,7 +225,9 @@ export class LocalTerminal extends EventEmitter<TerminalEvents> implements Termi
     let program = this.#pty.program ?? this.#info.program;
     // The system names a pipeline by its first process, which may have ended, and a loop by the shell.
     const line = program === this.#first && this.#isShell ? this.#tracker.running?.command : undefined;
-    if (line) program = /([^\s|/]+)(?:\s[^|]*)?$/.exec(line.slice(-MAX_TITLE))?.[1] ?? program;
+    if (line)
+      program =
+        /([^\s|/]+)(?:\s[^|]*)?$/.exec(line.replace(/^\s*exec\s/, "").slice(-MAX_TITLE))?.[1] ?? program;
     // The next program of a command line may start without a word, so look once more after each change.
     if (program !== this.#info.program) this.#survey = setTimeout(() => this.#look(), SURVEY_MS * 3).unref();
     this.#update({ program, cwd, busy: !this.#isShell || program !== this.#first });

@@ -3,9 +3,8 @@ import type { Socket } from "node:net";
 import { win32 } from "node:path";
 import type { IPty } from "node-pty";
 import { failedWith } from "../../errors.js";
+import { MAX_PENDING_INPUT } from "../terminal.js";
 
-/** Input held for a program that is not reading. Beyond it, input is refused. */
-const MAX_PENDING_INPUT = 16 * 1024 * 1024;
 /** A pty gives 4 KiB a read. After a read this full, more are made at once, up to a batch. */
 const BUSY_READ_BYTES = 1024;
 const BATCH_BYTES = 64 * 1024;
@@ -53,6 +52,10 @@ export class Pty {
       }
       return destroy(error);
     };
+  }
+
+  get open(): boolean {
+    return this.#open;
   }
 
   /** The name of the foreground program. */
