@@ -14,13 +14,17 @@ local tabline_hidden = false
 
 --- A waiting tab shows here because, in terminal and insert mode, the mode's name covers any message.
 local function show_status()
-  local waiting = diffs[CHANGES] and "Changes:gt " or ""
-  for id in pairs(diffs) do
-    waiting = id ~= CHANGES and "Proposal:gt " or waiting
+  local waiting = ""
+  for id, diff in pairs(diffs) do
+    if diff.tab ~= api.nvim_get_current_tabpage() and waiting ~= "Proposal:gt " then
+      waiting = id == CHANGES and "Changes:gt " or "Proposal:gt "
+    end
   end
   vim.g.shijimi_status = vim.trim(waiting .. status)
   vim.cmd("redrawstatus!")
 end
+
+shared.on("TabEnter", function() vim.schedule(show_status) end)
 
 function host.set_status(text)
   status = text
@@ -156,6 +160,12 @@ local function edit_there(diff)
   local at = { line = api.nvim_win_get_cursor(fn.bufwinid(diff.after))[1] - 1, character = 0 }
   host.close_diff(CHANGES)
   vim.schedule(function() host.reveal({ path = diff.path, range = { start = at, ["end"] = at } }) end)
+end
+
+function host.leave_changes()
+  if diffs[CHANGES] and diffs[CHANGES].tab == api.nvim_get_current_tabpage() and not shared.is_typing() then
+    host.close_diff(CHANGES)
+  end
 end
 
 --- `how` is "asked", "passive", or "step", which only refills a tab that is still open.

@@ -348,6 +348,6 @@ end
 
 -- For neovim-diffs.lua, which is loaded next.
 host.shared = { send = send, look = look, mode = mode, now = now, is_typing = is_typing, buffer_of = buffer_of }
-host.shared.TYPING_MS = TYPING_MS
+host.shared.on, host.shared.TYPING_MS = on, TYPING_MS
 
 package.loaded["shijimi." .. channel] = host

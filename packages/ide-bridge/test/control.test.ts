@@ -102,6 +102,9 @@ describe("the control socket", () => {
     await expect(callEditor("status", {}, { socket: `${socket}x` })).rejects.toMatchObject({
       code: "no-answer",
     });
+    await expect(callEditor("status", {}, { socket, signal: AbortSignal.abort("mine") })).rejects.toBe(
+      "mine",
+    );
   });
 });
 

@@ -13,7 +13,7 @@ export interface CallEditorOptions {
 
 const TIMEOUT_MS = 10_000;
 
-/** Runs one command in a running editor. Throws `no-answer`, or the editor's own error. */
+/** Runs one command in a running editor. Throws `no-answer`, the editor's own error, or the signal's reason. */
 export async function callEditor<Name extends keyof ControlCommands>(
   command: Name,
   input: ControlCommands[Name]["input"],
@@ -25,6 +25,7 @@ export async function callEditor<Name extends keyof ControlCommands>(
     connection.write(`${JSON.stringify({ version: PROTOCOL_VERSION, command, input })}\n`);
     reply = JSON.parse(await text(connection)) as Reply;
   } catch (cause) {
+    if (signal.aborted && (signal.reason as Error | undefined)?.name !== "TimeoutError") throw signal.reason;
     const why = signal.aborted ? "Is it suspended, or waiting at a prompt?" : errorMessage(cause);
     throw new ShijimiError("no-answer", `The editor at ${socket} did not answer. ${why}`, { cause });
   }

@@ -1,8 +1,15 @@
 import { once } from "node:events";
-import { chmodSync, type FSWatcher } from "node:fs";
+import { chmodSync, existsSync, type FSWatcher } from "node:fs";
 import { connect, createServer, type Socket } from "node:net";
 import { isAbsolute } from "node:path";
-import { type Awaitable, type EditorHost, errorCode, errorMessage, ShijimiError } from "@shijimi/core";
+import {
+  type Awaitable,
+  type EditorHost,
+  errorCode,
+  errorMessage,
+  type RevealTarget,
+  ShijimiError,
+} from "@shijimi/core";
 import { realPath } from "@shijimi/core/system";
 import { EventEmitter } from "eventemitter3";
 import type { IdeBridge } from "../bridge/bridge.js";
@@ -23,6 +30,8 @@ export interface ControlServerOptions {
   readonly follower?: Follower;
   /** Is described by `shj status`. */
   readonly bridge?: IdeBridge;
+  /** Serves `shj open` in place of the host's `reveal`, for an editor in which a diff could cover the file. */
+  readonly showFile?: (target: RevealTarget) => Awaitable<void>;
   /** Serves `shj diff`: shows the uncommitted changes, at `path` if given. */
   readonly showDiff?: (request: ControlCommands["diff"]["input"]) => Awaitable<void>;
   /** Says where sockets go, and which tmux window this is. `process.env` unless given. */
@@ -47,7 +56,8 @@ function badRequest(message: string): never {
   throw new ShijimiError("bad-request", message);
 }
 
-function handlers({ host, name = "shijimi", follower, bridge, showDiff }: ControlServerOptions): Handlers {
+function handlers(options: ControlServerOptions): Handlers {
+  const { host, name = "shijimi", follower, bridge, showDiff, showFile = host.reveal?.bind(host) } = options;
   const unsupported = (what: string): never => {
     throw new ShijimiError("unsupported", `${name} cannot ${what}`);
   };
@@ -63,11 +73,14 @@ function handlers({ host, name = "shijimi", follower, bridge, showDiff }: Contro
     }),
     diagnostics: ({ path }) => host.diagnostics?.(path) ?? unsupported("report diagnostics"),
     open: async ({ path, position, passive }) => {
-      if (!host.reveal) return unsupported("open files");
+      if (!showFile) return unsupported("open files");
       if (!path) badRequest("open needs a path");
       if (position && ![position.line, position.character].every((n) => Number.isInteger(n) && n >= 0))
         badRequest(`Not a position: ${JSON.stringify(position)}`);
-      await host.reveal({ path, range: position && { start: position, end: position }, passive });
+      // A user may mean to start a file. An agent has guessed a name, and should hear so.
+      if (passive && !existsSync(path) && (await host.read(path)) === undefined)
+        throw new ShijimiError("no-such-file", `There is no file ${path}`);
+      await showFile({ path, range: position && { start: position, end: position }, passive });
       const shown = (await host.documents()).find(({ active }) => active);
       return shown !== undefined && realPath(shown.path) === realPath(path);
     },

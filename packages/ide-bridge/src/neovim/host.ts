@@ -163,6 +163,11 @@ export class NeovimHost extends EventEmitter<NeovimHostEvents> implements Editor
     this.#changes = cursor;
   }
 
+  /** Closes the tab of {@link NeovimHost.showChanges} if it is the one in front, and the user is not at work in it. */
+  async leaveChanges(): Promise<void> {
+    if (!(await this.#rpc.isBlocked())) await this.#rpc.call("leave_changes");
+  }
+
   subscribe(listener: (event: HostEvent) => void): Unsubscribe {
     this.on("change", listener);
     return () => void this.off("change", listener);

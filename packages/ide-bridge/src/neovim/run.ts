@@ -53,7 +53,13 @@ async function serve(host: NeovimHost, environment: Environment): Promise<(IdeBr
     const { Repository, workingChanges } = await import("@shijimi/core/git");
     await host.showChanges(await workingChanges(await Repository.open({ root: host.root })), request);
   };
-  const control = await ControlServer.open({ ...options, follower, bridge, showDiff }).catch(report);
+  const showFile: ControlServerOptions["showFile"] = async (target) => {
+    await host.reveal(target);
+    await host.leaveChanges();
+  };
+  const control = await ControlServer.open({ ...options, follower, bridge, showFile, showDiff }).catch(
+    report,
+  );
   const showStatus = (): void =>
     void host.setStatus(`${bridge?.label ?? ""} ${follower.label}`.trim()).catch(report);
   const send = async (context: Mention): Promise<void> => {

@@ -1,5 +1,5 @@
 // The editor's IDE bridge, control socket and follower.
-import { type EditorHost, ShijimiError } from "@shijimi/core";
+import { ShijimiError } from "@shijimi/core";
 import { ControlServer, type ControlServerOptions, IdeBridge } from "@shijimi/ide-bridge";
 import { Follower, parseToolCall, type ToolCallLike } from "@shijimi/ide-bridge/follow";
 import type { App } from "../app/app.js";
@@ -30,7 +30,7 @@ export async function startServices(app: App): Promise<Services> {
   app.statusLine.items.add(() => [span(follower.label, follower.enabled ? undefined : look.muted)]);
 
   // Unlike following, `shj open` asks for the file to be seen, so it comes out from under diff mode.
-  const reveal: EditorHost["reveal"] = async (target) => {
+  const showFile: ControlServerOptions["showFile"] = async (target) => {
     // Keys meant for the view that is there would edit the file.
     if (target.passive && app.layout.main !== app.editor.view && isAtWork(app))
       throw new ShijimiError("busy", "The user is typing in the editor");
@@ -38,9 +38,7 @@ export async function startServices(app: App): Promise<Services> {
     if (app.editor.active === app.editor.find(target.path)) app.layout.showMain(app.editor.view);
   };
   const showDiff: ControlServerOptions["showDiff"] = (request) => showChanges(app, request);
-  const control = await ControlServer.open({ host: { ...host, reveal }, follower, bridge, showDiff }).catch(
-    report,
-  );
+  const control = await ControlServer.open({ host, follower, bridge, showFile, showDiff }).catch(report);
   control?.on("error", report);
   app.onQuit(() => control?.close());
 

@@ -71,10 +71,10 @@ const WAYS = {
   },
   nvim: {
     start: (_, { program, place }) => startProgram(program.command, [...program.args, "--ide"], place),
-    showing: "Proposal:gt",
+    showing: /Proposal:gt|do drop hunk/,
     async answer(editor, keys) {
       editor.press(":tablast", "Enter", ...keys);
-      await expect.poll(() => editor.text).not.toContain("Proposal:gt");
+      await editor.gone(/Proposal:gt|do drop hunk/);
     },
     drop: "do",
     inEditor: (_, act) => act(),

@@ -40,6 +40,18 @@ for (const [name, start] of Object.entries(editors)) {
       expect(readdirSync(join(place.environment.XDG_RUNTIME_DIR, "shijimi-editors"))).toEqual([]);
     });
 
+    it("brings a file out from under the diff, and tells a script of one that is not there", async () => {
+      const { run, ...place } = project();
+      writeFiles(place.cwd, { "a.txt": numbered({ 5: "five" }), "b.txt": "other\n" });
+      const editor = await start({ ...place, args: ["a.txt"] });
+      await run("diff", "a.txt");
+      await editor.see("q leave");
+      expect((await run("open", "typo.txt")).stderr).toBe(`shj: There is no file ${place.cwd}/typo.txt\n`);
+      expect((await run("open", "b.txt")).exitCode).toBe(0);
+      await editor.see("other");
+      await editor.gone("q leave");
+    });
+
     it("keeps what is selected in a file of secrets from shj status", async () => {
       const { run, ...place } = project();
       writeFiles(place.cwd, { ".env": "TOKEN=abc\n" });
@@ -116,6 +128,7 @@ describe.skipIf(lacks("nvim"))("shj nvim", () => {
     const editor = await editors.nvim({ ...place, args: ["a.txt"] });
     expect(await run("diff", "sub")).toMatchObject({ exitCode: 0 });
     await editor.see(/3\/4 sub\/日本 b\.txt \(modified\)[^]*line 20.*二十/);
+    expect(editor.text).not.toContain("Changes:gt");
     editor.press("]f");
     await editor.see("4/4 z.png (added, binary)");
     editor.press("]f");
@@ -124,7 +137,7 @@ describe.skipIf(lacks("nvim"))("shj nvim", () => {
     await editor.see("二十");
     editor.press("Enter");
     await expect.poll(editor.where).toBe("sub/日本 b.txt:20");
-    await editor.gone("Changes:gt");
+    await editor.gone("q leave");
 
     editor.press("ityping");
     await editor.see("typing");
