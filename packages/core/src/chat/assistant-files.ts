@@ -18,13 +18,13 @@ const NO_NOTES = "<!-- What should an agent know that the code does not tell? --
 export type Assistant = "claude" | "codex" | "gemini";
 
 /** `agents` (a reviewer) and `hooks` (the project's check, before a turn ends) are for Claude Code. */
-export type DraftKind = "instructions" | "agents" | "hooks";
+export type AssistantFileKind = "instructions" | "agents" | "hooks";
 
 /** Options of {@link draftAssistantFiles}. */
-export interface DraftOptions extends Abortable {
+export interface AssistantFilesOptions extends Abortable {
   readonly root: string;
   readonly assistants: readonly Assistant[];
-  readonly kinds: readonly DraftKind[];
+  readonly kinds: readonly AssistantFileKind[];
   /** What the user wants agents to know. */
   readonly notes?: string;
   /** Writes the instructions from the source. Without one, they are made from the manifests and folders. */
@@ -34,7 +34,7 @@ export interface DraftOptions extends Abortable {
 }
 
 /** A file that could be written. */
-export interface Draft {
+export interface AssistantDraft {
   /** Relative to the root. */
   readonly path: string;
   readonly text: string;
@@ -43,14 +43,14 @@ export interface Draft {
 }
 
 /** What {@link draftAssistantFiles} gives. */
-export interface Drafts {
+export interface AssistantDrafts {
   readonly root: string;
   /** Files that would not change are left out. */
-  readonly drafts: readonly Draft[];
+  readonly drafts: readonly AssistantDraft[];
   /** What could not be drafted, and why. */
   readonly notices: readonly string[];
   /** Writes the chosen drafts, all or none. Throws `write-failed` if a file has changed since it was drafted. */
-  write(chosen: readonly Draft[]): Promise<void>;
+  write(chosen: readonly AssistantDraft[]): Promise<void>;
 }
 
 type Commands = Partial<Record<"Build" | "Test" | "Lint", string>>;
@@ -139,7 +139,7 @@ function withOutline(existing: string | undefined, outline: readonly string[]): 
 async function modelInstructions(
   { paths }: Sources,
   outline: string,
-  { root, model, committedOnly, signal }: DraftOptions,
+  { root, model, committedOnly, signal }: AssistantFilesOptions,
   notices: string[],
 ): Promise<string> {
   const chat = await Chat.open({ root, model, settings: { actions: [], committedOnly } });
@@ -165,8 +165,10 @@ description: Reviews the uncommitted changes for faults. Use after finishing a c
 tools: Read, Grep, Glob, Bash
 ---
 
-Read AGENTS.md, then \`git diff HEAD\`.${Test ? ` Run \`${Test}\`.` : ""} Report what is wrong, worst first, each with its
-path and line: faults, missing tests, and departures from the conventions. Change no file.
+Read AGENTS.md, then \`git diff HEAD\`.${Test ? ` Run \`${Test}\`.` : ""}
+
+Report what is wrong, worst first, each with its path and line: faults, missing
+tests, and departures from the conventions. Change no file.
 `;
 }
 
@@ -194,14 +196,14 @@ function withImport(existing: string | undefined, line: string): string {
  * Drafts instructions, agents and hooks for a repository, from what it holds.
  * @throws ShijimiError `not-a-repository`.
  */
-export async function draftAssistantFiles(options: DraftOptions): Promise<Drafts> {
+export async function draftAssistantFiles(options: AssistantFilesOptions): Promise<AssistantDrafts> {
   const { assistants, kinds, signal } = options;
   const repository = await Repository.open({ root: options.root, signal });
   const { root } = repository;
   const sources = await Sources.open(repository, { committedOnly: options.committedOnly, signal });
   const notices: string[] = [];
   const commands = await commandsOf(sources, notices);
-  const edits = new Map<Draft, FileEdit>();
+  const edits = new Map<AssistantDraft, FileEdit>();
   const add = async (path: string, make: (existing: string | undefined) => string): Promise<void> => {
     try {
       const from = await readContent(root, path);
@@ -243,7 +245,7 @@ export async function draftAssistantFiles(options: DraftOptions): Promise<Drafts
     else notices.push("No lint or test command was found, so there is no hook to draft.");
   }
 
-  const unknown = ({ path }: Draft): never => {
+  const unknown = ({ path }: AssistantDraft): never => {
     throw new RangeError(`"${path}" is not one of these drafts`);
   };
   return {

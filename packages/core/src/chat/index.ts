@@ -5,11 +5,11 @@
 export { apiModel, type ApiModelOptions } from "./api-model.js";
 export {
   type Assistant,
-  type Draft,
+  type AssistantDraft,
+  type AssistantDrafts,
+  type AssistantFileKind,
+  type AssistantFilesOptions,
   draftAssistantFiles,
-  type DraftKind,
-  type DraftOptions,
-  type Drafts,
 } from "./assistant-files.js";
 export { Chat, type ChatEvents, type ChatOptions, type EvidencePreview, type Exchange } from "./chat.js";
 export type { EvidenceFile } from "./evidence/evidence.js";
@@ -18,12 +18,12 @@ export type { LineRange, Pin, PinRefusal } from "./evidence/pins.js";
 export type { ChatModel, ModelMessage, ModelRequest } from "./model.js";
 export type { RefPicture, StepDiff } from "./plans/forecast.js";
 export type { Plan, PlanStep, RunPlanOptions } from "./plans/plan.js";
-export type { Citation } from "./reply.js";
+export { type Citation, citedLine } from "./reply.js";
 export type {
   ActionKind,
   Approval,
   ChatSettings,
-  Conventions,
+  RepositoryConventions,
   SettingsFile,
   TicketLink,
 } from "./settings.js";

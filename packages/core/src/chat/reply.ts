@@ -63,6 +63,22 @@ export function withFileNames({ text, citations }: { text: string; citations: re
   return citations.reduce((plain, { link, path }) => plain.replaceAll(link, () => `(\`${path}\`)`), text);
 }
 
+/**
+ * The 1-based line to open for a citation in its file's present text, which may differ from what the model was
+ * shown: the nearest where the cited text stands, else the one cited.
+ */
+export function citedLine({ text, lines }: Citation, present: string): number {
+  const buffer = present.split(/\r?\n/);
+  const cited = text.split("\n");
+  const was = lines.start - 1;
+  const holds = (line: number): boolean => cited.every((each, index) => buffer[line + index] === each);
+  for (let away = 0; away < Math.max(was + 1, buffer.length); away++) {
+    const line = [was + away, was - away].find(holds);
+    if (line !== undefined) return line + 1;
+  }
+  return lines.start;
+}
+
 export class Reply {
   /** As the model wrote it. */
   raw = "";

@@ -15,7 +15,7 @@ export interface TicketLink {
 }
 
 /** What a repository says of itself. None of it can loosen a guard. */
-export interface Conventions {
+export interface RepositoryConventions {
   /** Branches that a push asks about first, besides `main` and `master`. `*` stands for any text. */
   readonly protectedBranches?: readonly string[];
   /** Shown, and confirmed, before each push. */
@@ -41,7 +41,7 @@ export interface ChatSettings {
   readonly actions?: readonly ActionKind[];
   /** Default: `ask`. */
   readonly approval?: Approval;
-  readonly conventions?: Conventions;
+  readonly conventions?: RepositoryConventions;
   readonly settingsFile?: SettingsFile;
 }
 

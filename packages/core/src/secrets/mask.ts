@@ -34,7 +34,7 @@ async function vendorSecrets(content: string): Promise<Span[]> {
 }
 
 /**
- * Replaces each key, token and password in `text` with {@link SECRET_MASK}. Every line keeps its
+ * Replaces each key, token and password in `text` with `[secret]`. Every line keeps its
  * number, and text with no secret comes back unchanged. Takes time in proportion to the text.
  */
 export async function maskSecrets(text: string): Promise<string> {

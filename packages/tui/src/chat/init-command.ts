@@ -2,10 +2,10 @@ import { createInterface } from "node:readline/promises";
 import {
   type Assistant,
   type ChatModel,
-  type Draft,
+  type AssistantDraft,
   draftAssistantFiles,
-  type DraftKind,
-  type Drafts,
+  type AssistantFileKind,
+  type AssistantDrafts,
 } from "@shijimi/core/chat";
 import { createPatch } from "diff";
 import { askYesNo, print, report, warn } from "../cli/output.js";
@@ -24,7 +24,7 @@ import { readyModel } from "./options.js";
 
 export interface InitOptions {
   for?: Assistant[];
-  kinds?: DraftKind[];
+  kinds?: AssistantFileKind[];
   notes?: string;
   model?: string;
   yes?: boolean;
@@ -42,7 +42,7 @@ async function askLine(question: string): Promise<string> {
   }
 }
 
-function preview({ path, text, existing }: Draft): string {
+function preview({ path, text, existing }: AssistantDraft): string {
   const body =
     existing === undefined ? text : createPatch(path, existing, text).replace(/^[^]*?^(?=@@)/m, "");
   return `\n--- ${path}${existing === undefined ? "" : " (exists)"}\n${body.replaceAll("\r\n", "\n")}`;
@@ -61,7 +61,7 @@ export async function init(options: InitOptions): Promise<void> {
   const usual = asksMore ? readyModel(settings) : undefined;
   const name = options.model ?? (usual && (await askYesNo(modelQuestion(usual))) ? usual : undefined);
 
-  const draft = (model?: ChatModel): Promise<Drafts> =>
+  const draft = (model?: ChatModel): Promise<AssistantDrafts> =>
     draftAssistantFiles({ root, ...wanted, notes, model, committedOnly: settings.chat["committed-only"] });
   const drafted = await (name === undefined ? draft() : withModel(root, settings, name, draft));
   drafted.notices.forEach(warn);

@@ -2,7 +2,9 @@
 import { draftAssistantFiles } from "@shijimi/core/chat";
 import type { App } from "../app/app.js";
 import { diffCard } from "../diff/card.js";
+import { keyHints, look, span } from "../screen/style.js";
 import { ask } from "../widgets/ask.js";
+import { drawBox } from "../widgets/box.js";
 import { choose } from "../widgets/confirm.js";
 import { page } from "../widgets/pager.js";
 import {
@@ -18,6 +20,29 @@ import { readyModel } from "./options.js";
 import { pagerWidth } from "./plan-card.js";
 
 const TITLE = "Assistant files";
+
+/** Holds the keyboard meanwhile, or a `y` typed into a file could answer the question that comes next. */
+async function whileDrafting<T>(app: App, work: (signal: AbortSignal) => Promise<T>): Promise<T | undefined> {
+  const stop = new AbortController();
+  const close = app.layout.openOverlay({
+    contexts: [],
+    draw(screen) {
+      const box = { title: TITLE, width: 40, height: 1, hints: keyHints(["Esc", "cancel"]) };
+      drawBox(screen, box).line(0, [span("Drafting…")], look.popup);
+    },
+    key({ name }) {
+      if (name === "Esc" || name === "Ctrl+C") stop.abort();
+    },
+  });
+  try {
+    return await work(stop.signal);
+  } catch (error) {
+    if (stop.signal.aborted) return undefined;
+    throw error;
+  } finally {
+    close();
+  }
+}
 
 export async function initDialog(app: App): Promise<void> {
   let left = false;
@@ -36,9 +61,11 @@ export async function initDialog(app: App): Promise<void> {
   const model = name && (await agree(modelQuestion(name))) ? await modelFor(app, name) : undefined;
   if (left) return;
 
-  app.say("Drafting…");
   const committedOnly = app.settings.chat["committed-only"];
-  const drafted = await draftAssistantFiles({ root: app.root, ...wanted, notes, model, committedOnly });
+  const drafted = await whileDrafting(app, (signal) =>
+    draftAssistantFiles({ root: app.root, ...wanted, notes, model, committedOnly, signal }),
+  );
+  if (!drafted) return app.say(describeWritten([]));
   const written = await writeDrafts(drafted, async (draft) => {
     const { path, existing, text } = draft;
     const lines = diffCard({ path, before: existing, after: text }, pagerWidth());

@@ -1,13 +1,19 @@
 // The steps of `shj init`, whichever front end asks the questions.
 import { plural } from "@shijimi/core";
-import type { Assistant, Draft, DraftKind, DraftOptions, Drafts } from "@shijimi/core/chat";
+import type {
+  Assistant,
+  AssistantDraft,
+  AssistantFileKind,
+  AssistantFilesOptions,
+  AssistantDrafts,
+} from "@shijimi/core/chat";
 
 const ASSISTANTS: Record<Assistant, string> = {
   claude: "Draft for Claude Code?",
   gemini: "Draft for Gemini CLI?",
   codex: "Draft for Codex, and others that read AGENTS.md?",
 };
-const CLAUDE_KINDS: Partial<Record<DraftKind, string>> = {
+const CLAUDE_KINDS: Partial<Record<AssistantFileKind, string>> = {
   agents: "Draft a reviewer agent for Claude Code?",
   hooks: "Draft a hook that runs the project's check before Claude Code ends a turn?",
 };
@@ -28,8 +34,8 @@ async function chosen<Key extends string>(
 /** Asks for whatever is not `given`. */
 export async function chooseDrafts(
   agree: (question: string) => Promise<boolean>,
-  given: Partial<Pick<DraftOptions, "assistants" | "kinds">> = {},
-): Promise<Pick<DraftOptions, "assistants" | "kinds">> {
+  given: Partial<Pick<AssistantFilesOptions, "assistants" | "kinds">> = {},
+): Promise<Pick<AssistantFilesOptions, "assistants" | "kinds">> {
   const assistants = given.assistants ?? (await chosen(ASSISTANTS, agree));
   if (assistants.length === 0) return { assistants, kinds: [] };
   const kinds = given.kinds ?? [
@@ -39,15 +45,15 @@ export async function chooseDrafts(
   return { assistants, kinds };
 }
 
-export const draftQuestion = ({ path, existing }: Draft): string =>
+export const draftQuestion = ({ path, existing }: AssistantDraft): string =>
   `${existing === undefined ? "Write" : "Overwrite"} ${path}?`;
 
 /** Offers each draft, and writes those taken. */
 export async function writeDrafts(
-  drafted: Drafts,
-  take: (draft: Draft) => Promise<boolean>,
+  drafted: AssistantDrafts,
+  take: (draft: AssistantDraft) => Promise<boolean>,
 ): Promise<string[]> {
-  const taken: Draft[] = [];
+  const taken: AssistantDraft[] = [];
   for (const draft of drafted.drafts) if (await take(draft)) taken.push(draft);
   await drafted.write(taken);
   return taken.map(({ path }) => path);

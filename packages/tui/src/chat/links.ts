@@ -1,7 +1,7 @@
 import { once } from "node:events";
 import { resolve } from "node:path";
 import { MarkdownText } from "@shijimi/core";
-import type { Citation, Exchange } from "@shijimi/core/chat";
+import { citedLine, type Exchange } from "@shijimi/core/chat";
 import type { App } from "../app/app.js";
 import { span } from "../screen/style.js";
 import { copyText } from "../widgets/clipboard.js";
@@ -32,18 +32,6 @@ export function linksOf({ text, summary, citations }: Exchange): (Link & { label
   return [...links.values()];
 }
 
-/** The 0-based line where the cited text now stands: the buffer may differ from what the model was shown. */
-function citedLine({ text, lines }: Citation, buffer: readonly string[]): number {
-  const cited = text.split("\n");
-  const was = lines.start - 1;
-  const holds = (line: number): boolean => cited.every((each, index) => buffer[line + index] === each);
-  for (let away = 0; away < Math.max(was + 1, buffer.length); away++) {
-    const line = [was + away, was - away].find(holds);
-    if (line !== undefined) return line;
-  }
-  return was;
-}
-
 /** Opens a checked citation, an image or a web page, and nothing else that a model may have linked to. */
 export async function openLink(app: App, { citations }: Exchange, { href, image }: Link): Promise<void> {
   const citation = citations.find((each) => each.href === href);
@@ -56,7 +44,7 @@ export async function openLink(app: App, { citations }: Exchange, { href, image 
   if (citation) {
     const path = resolve(app.root, citation.path);
     app.editor.reveal({ path });
-    const start = { line: citedLine(citation, app.editor.active.doc.toJSON()), character: 0 };
+    const start = { line: citedLine(citation, app.editor.active.doc.toString()) - 1, character: 0 };
     app.editor.reveal({ path, range: { start, end: start } });
     return app.layout.focus("main");
   }

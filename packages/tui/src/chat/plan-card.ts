@@ -72,7 +72,9 @@ function stepBlocks(step: PlanStep, width: number): Block[] {
       ],
     },
     ...(lines.length > 0 ? [{ lines, clip: true }] : []),
-    ...(output ? [{ lines: [[span(`  ${output}`, status === "failed" ? look.error : look.muted)]] }] : []),
+    ...(output
+      ? [{ lines: [[span(output.replace(/^/gm, "  "), status === "failed" ? look.error : look.muted)]] }]
+      : []),
   ];
 }
 

@@ -15,9 +15,9 @@ const EXAMPLES = {
     "Where does the program start?",
     "Explain my uncommitted changes",
   ],
-  git: ["Commit my changes with a good message"],
+  git: ["Commit my changes"],
   files: ["Fix the typos in the README"],
-  remote: ["Push this branch and open a pull request"],
+  remote: ["Push, and open a pull request"],
 };
 
 const PROGRESS: Partial<Record<Exchange["state"], string>> = {

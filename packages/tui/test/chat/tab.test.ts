@@ -337,3 +337,16 @@ it("drafts assistant files from the palette", async () => {
   await editor.see("Wrote 1 file: AGENTS.md");
   expect(read(cwd, "AGENTS.md")).toContain("Be brief.");
 });
+
+it("holds the keyboard while a model drafts, and cancels on Esc", async () => {
+  const cwd = shop();
+  const { environment } = await chatUser([{ text: "Slowly it goes on and on", then: "hang" }]);
+  const editor = await startEditor({ cwd, environment });
+  editor.press(":init", "Enter", "n", "n", "y", "Enter");
+  await editor.see("Have the chat model");
+  editor.press("y");
+  await editor.see("Drafting…");
+  editor.press("Esc");
+  await editor.see("Nothing was written");
+  expect(git(cwd, "status", "--short")).toBe("");
+});
