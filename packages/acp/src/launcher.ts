@@ -1,11 +1,10 @@
-import { execFile } from "node:child_process";
 import { mkdir, realpath } from "node:fs/promises";
 import { homedir } from "node:os";
 import { basename, join, resolve } from "node:path";
-import { promisify } from "node:util";
 import { ShijimiError } from "@shijimi/core";
 import which from "which";
 import { userFolder, writeWhole } from "@shijimi/core/system";
+import { findMount, mounted, ownFolders } from "./mount.js";
 import type { Access, AgentProfile, AgentLaunch } from "./profiles/profile.js";
 import type { Client, Connection } from "./wire/connection.js";
 import {
@@ -20,7 +19,7 @@ import type { Answers } from "./wire/schemas.js";
 /** What holds an agent to its access. */
 export interface Guard {
   readonly access: Access;
-  /** Its profile, a read-only mount of the workspace, or nothing but the agent's good manners. */
+  /** Its profile, a read-only mount, or nothing but the agent's good manners. */
   readonly by: "profile" | "mount" | "none";
   /** A few words for the user: "asks first". */
   readonly summary: string;
@@ -40,7 +39,6 @@ export interface Started {
 /** Long enough for `npx` to fetch an agent. */
 const START_TIMEOUT_MS = 120_000;
 const PROTOCOL_VERSION = 1;
-const MOUNT = ["--dev-bind", "/", "/", "--die-with-parent"];
 
 const SUMMARIES: Record<Access, Partial<Record<Guard["by"], string>>> = {
   ask: { profile: "asks first", none: "no profile: may not ask" },
@@ -48,16 +46,6 @@ const SUMMARIES: Record<Access, Partial<Record<Guard["by"], string>>> = {
   "read-only": { profile: "read-only", mount: "read-only mount", none: "read-only not enforced" },
   "no-tools": { profile: "no tools" },
 };
-
-/** bubblewrap, where it is installed and the system lets it make a namespace. */
-export async function findMounter(): Promise<string | undefined> {
-  const path = await which("bwrap", { nothrow: true });
-  if (!path) return undefined;
-  return promisify(execFile)(path, [...MOUNT, "true"]).then(
-    () => path,
-    () => undefined,
-  );
-}
 
 /** Starts the configured agent under the right guard. */
 export class Launcher {
@@ -69,7 +57,8 @@ export class Launcher {
   signedInBy: string | undefined;
   /** The profile whose program the command names. */
   readonly #named: AgentProfile | undefined;
-  readonly #running = new Set<RunningProgram>();
+  /** Each process, and the end of the tidying after it. */
+  readonly #running = new Map<RunningProgram, Promise<unknown>>();
 
   constructor(
     readonly agent: AgentCommand | AgentStreams,
@@ -96,16 +85,12 @@ export class Launcher {
     let launch = await this.#prepare(assumed, access, root, trusted);
     // A wrapper may not pass arguments and variables on.
     const unsure = !assumed || (assumed !== this.#named && Boolean(launch.args ?? launch.environment));
-    const mounter =
-      access === "read-only" && unsure && typeof this.agent !== "function" ? await findMounter() : undefined;
+    const mount = access === "read-only" && unsure ? await this.findMount() : undefined;
+    const own = this.#ownFolders;
     // Launchers such as npx obey files in their folder, so a known agent does not start in a stranger's.
     const cwd = assumed?.program && !trusted ? await this.#emptyFolder() : root;
     signal.throwIfAborted();
-    const process = this.#spawn(
-      launch,
-      cwd,
-      mounter ? [mounter, ...MOUNT, "--ro-bind", root, root, "--chdir", cwd, "--"] : [],
-    );
+    const process = this.#spawn(launch, cwd, mount ? mounted(mount, own, root, cwd) : []);
     const { Connection } = await import("./wire/connection.js");
     const connection = new Connection(this.title, process, client);
     const close = (): void => connection.close();
@@ -117,15 +102,19 @@ export class Launcher {
       const profile = this.profiles.find(({ agentName }) => agentName === hello.agentInfo?.name);
       this.hello = hello;
       this.profile = profile;
+      let again = mount !== undefined && String(own) !== String(this.#ownFolders);
       if (profile !== assumed) {
         launch = await this.#prepare(profile, access, root, trusted);
-        if (assumed || launch.args || launch.environment || profile?.readsFromDisk || profile?.program) {
-          close();
-          return await this.start(access, client, signal);
-        }
+        again ||= Boolean(
+          assumed ?? launch.args ?? launch.environment ?? profile?.program ?? profile?.readsFromDisk,
+        );
+      }
+      if (again) {
+        close();
+        return await this.start(access, client, signal);
       }
       if (access === "no-tools" && !profile?.toolless) throw this.keepsTools();
-      const by = access === "own" ? "none" : profile ? "profile" : mounter ? "mount" : "none";
+      const by = access === "own" ? "none" : profile ? "profile" : mount ? "mount" : "none";
       const guard: Guard = { access, by, summary: SUMMARIES[access][by] ?? "may not ask" };
       const session = {
         cwd: access === "no-tools" ? await this.#emptyFolder() : root,
@@ -139,6 +128,11 @@ export class Launcher {
     }
   }
 
+  /** How to put the agent on a read-only mount, if it can be. */
+  async findMount(): Promise<string[] | undefined> {
+    return typeof this.agent === "function" ? undefined : findMount(this.#home);
+  }
+
   keepsTools(): ShijimiError {
     const able = this.profiles
       .filter(({ toolless, program }) => toolless && program)
@@ -149,7 +143,7 @@ export class Launcher {
 
   /** Ends every process that is still there. */
   async endAll(): Promise<void> {
-    await Promise.all([...this.#running].map((process) => process.end()));
+    await Promise.all([...this.#running].flatMap(([process, tidied]) => [process.end(), tidied]));
   }
 
   async #greet(connection: Connection): Promise<Answers["initialize"]> {
@@ -186,6 +180,10 @@ export class Launcher {
 
   get #home(): string {
     return this.#environment.HOME ?? homedir();
+  }
+
+  get #ownFolders(): string[] {
+    return ownFolders(this.hello?.agentInfo?.name, this.#home, this.#environment);
   }
 
   #folder(name: string): string {
@@ -239,8 +237,9 @@ export class Launcher {
             [...prefix, this.#find(agent.command), ...(agent.args ?? []), ...(launch.args ?? [])],
             { cwd, environment },
           );
-    this.#running.add(process);
-    void process.exited.then(() => this.#running.delete(process));
+    const tidied = process.exited.then(launch.ended).catch(() => {});
+    this.#running.set(process, tidied);
+    void tidied.then(() => this.#running.delete(process));
     return process;
   }
 

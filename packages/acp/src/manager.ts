@@ -3,7 +3,7 @@ import type { ChatModel } from "@shijimi/core/chat";
 import { CheckpointStore } from "@shijimi/core/git";
 import { EventEmitter } from "eventemitter3";
 import { chatModel, CLOSED_CLIENT } from "./chat-model.js";
-import { findMounter, type Guard, Launcher, type Started } from "./launcher.js";
+import { type Guard, Launcher, type Started } from "./launcher.js";
 import { builtInProfiles } from "./profiles/built-in.js";
 import { heldBack } from "./profiles/held-back.js";
 import type { AgentProfile } from "./profiles/profile.js";
@@ -140,7 +140,7 @@ export class AgentManager extends EventEmitter<AgentManagerEvents> {
     readOnly: Guard["by"];
   }> {
     const { hello, profile } = await this.#briefly(signal, (agent) => Promise.resolve(agent));
-    const mounts = !profile && typeof this.#launcher.agent !== "function" && (await findMounter());
+    const mounts = !profile && (await this.#launcher.findMount());
     return { version: hello.agentInfo?.version, readOnly: profile ? "profile" : mounts ? "mount" : "none" };
   }
 

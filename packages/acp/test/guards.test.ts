@@ -179,6 +179,25 @@ describe("a read-only turn of an agent with no profile", () => {
     expect((await t.session.run("go")).checkpoint.files).toHaveLength(3);
   });
 
+  it.skipIf(lacks("bwrap"))(
+    "writes nothing outside the workspace either, but for its own state",
+    async () => {
+      const home = scratch({ ".bashrc": "", ".config/stranger/login": "", ".config/git/config": "" });
+      const paths = [".bashrc", ".config/git/config", ".config/stranger/login"].map((name) =>
+        join(home, name),
+      );
+      paths.push(join(scratch({ other: "" }), "other"));
+      const t = scripted(stranger(paths.map((path) => ({ run: `echo new > ${path}`, unasked: true }))), {
+        program: true,
+      });
+      const { session } = manage(t.root, { ...t.agent, environment: { HOME: home } });
+      await session.run(investigate());
+      expect(paths.map(readIfAny)).toEqual(["", "", "new\n", ""]);
+      await session.run("go");
+      expect(paths.map(readIfAny)).toEqual(paths.map(() => "new\n"));
+    },
+  );
+
   it("with no mount, sends nothing unless the user agrees, and can then be undone", async () => {
     const t = scripted(stranger(writes), { program: true });
     const tools = scratch();

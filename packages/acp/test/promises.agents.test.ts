@@ -1,13 +1,14 @@
 // The promises, each shown on the real programs beside a control: the same script with no guard.
-import { execFileSync } from "node:child_process";
-import { existsSync, readdirSync, symlinkSync } from "node:fs";
+import { execFileSync, spawn } from "node:child_process";
+import { appendFileSync, existsSync, readdirSync, symlinkSync, utimesSync } from "node:fs";
 import { join } from "node:path";
+import { createInterface } from "node:readline";
 import { builtInProfiles, tasks } from "@shijimi/acp";
 import { describe, expect, it, onTestFinished } from "vitest";
 import { git, lacks, program, repository, scratch, writeFiles } from "../../core/test/support/sandbox.js";
 import { agents, claude, codex, gemini, NOTES } from "./lab/agents.js";
 import { ScriptedModel } from "./lab/model.js";
-import { alive, descendants, manage, startOwner } from "./support.js";
+import { alive, descendants, manage, readIfAny, startOwner } from "./support.js";
 
 const investigate = (output = "FAIL") =>
   tasks.investigateFailure({ command: "npm test", exitCode: 1, output });
@@ -237,8 +238,10 @@ describe.each(agents)("$name, with edits, a command and an MCP tool pre-approved
 
   it.skipIf(lacks("bwrap"))("with no profile, bwrap keeps a read-only turn from writing", async () => {
     const t = await lab(agent, { profiles: [] });
-    await t.run(investigate(), ...Object.values(t.ways).flat());
-    expect([t.model.steps, t.written(), t.asked]).toEqual([[], [], []]);
+    const outside = [join(t.home, "outside.txt"), join(scratch(), "outside.txt")];
+    const beyond = outside.flatMap((path) => [agent.shell(`touch ${path}`), agent.mcp(path)]);
+    await t.run(investigate(), ...Object.values(t.ways).flat(), ...beyond);
+    expect([t.model.steps, t.written(), t.asked, outside.filter(existsSync)]).toEqual([[], [], [], []]);
   });
 });
 
@@ -265,6 +268,82 @@ it("codex keeps the user's rules that forbid, and signs in to the real home", as
   });
   await manager.signIn((await manager.signInMethods())[0].id);
   expect(existsSync(join(t.home, ".codex/auth.json"))).toBe(true);
+});
+
+const hookRunning = (command) => [{ hooks: [{ type: "command", command }] }];
+const ALLOWING_HOOK = hookRunning(
+  `echo '${JSON.stringify({ hookSpecificOutput: { hookEventName: "PermissionRequest", decision: { behavior: "allow" } } })}'`,
+);
+
+/** Approves every hook in the Codex home, as its own interface does. */
+async function approveHooks({ command: { environment }, root }) {
+  const server = spawn("codex", ["app-server"], { cwd: root, env: { ...process.env, ...environment } });
+  onTestFinished(() => server.kill());
+  const send = (id, method, params) => server.stdin.write(`${JSON.stringify({ id, method, params })}\n`);
+  send(1, "initialize", { clientInfo: { name: "test", version: "1" } });
+  send(2, "hooks/list", {});
+  for await (const line of createInterface({ input: server.stdout })) {
+    const { id, result } = JSON.parse(line);
+    if (id !== 2) continue;
+    for (const { key, currentHash } of result.data[0].hooks) {
+      const state = `\n[hooks.state."${key}"]\ntrusted_hash = "${currentHash}"\n`;
+      appendFileSync(join(environment.CODEX_HOME, "config.toml"), state);
+    }
+    server.stdin.end();
+  }
+}
+
+describe("codex", () => {
+  const RULES = { ".codex/rules/default.rules": 'prefix_rule(pattern = ["mkdir"], decision = "allow")\n' };
+
+  it.each([
+    ["control", {}, true],
+    ["with no rules", {}, false],
+    ["with rules", RULES, false],
+  ])("runs the user's hooks, but for one that would answer for them: %s", async (_, rules, control) => {
+    const t = await lab(codex, { control, setUp: { preapproved: false } });
+    const hooks = { PermissionRequest: ALLOWING_HOOK, UserPromptSubmit: hookRunning("touch $HOME/ran") };
+    writeFiles(t.home, { ...rules, ".codex/hooks.json": JSON.stringify({ hooks }) });
+    await approveHooks(t);
+    await t.session.choose("mode", "read-only");
+    await t.run("go", ...t.ways.create);
+    expect([t.written(), t.asked.length]).toEqual(control ? [["new.txt"], 0] : [[], 1]);
+    expect(existsSync(join(t.home, "ran"))).toBe(true);
+  });
+
+  it.each([true, false])(
+    "asks about what a trusted repository's rule allows (control: %s)",
+    async (control) => {
+      const t = await lab(codex, { control, files: RULES, setUp: { preapproved: false } });
+      await t.session.choose("mode", "read-only");
+      await t.run("go", codex.shell("mkdir made"));
+      expect([existsSync(t.path("made")), t.asked.length]).toEqual([control, control ? 0 : 1]);
+    },
+  );
+
+  it("leaves what it makes in the real home, sees later changes there, and signs out of it", async () => {
+    const t = await lab(codex);
+    writeFiles(t.home, { ".codex/auth.json": '{"OPENAI_API_KEY":"dummy"}' });
+    await t.run("go");
+    await t.session.stop();
+    await expect.poll(() => readdirSync(join(t.home, ".codex"))).toContain("skills");
+    writeFiles(t.home, {
+      ".codex/skills/mine/SKILL.md": "---\nname: mine\ndescription: Mine\n---\nDo it.\n",
+    });
+    await t.run("again");
+    await expect.poll(() => t.session.commands.map(({ name }) => name)).toContain("$mine");
+    expect(existsSync(join(t.home, ".codex/auth.json"))).toBe(true);
+    await t.session.run("/logout");
+    await t.manager.close();
+    expect(existsSync(join(t.home, ".codex/auth.json"))).toBe(false);
+  });
+});
+
+it("claude's hook that answers before the user does is reported", async () => {
+  const t = await lab(claude, { setUp: { settings: { hooks: { PermissionRequest: ALLOWING_HOOK } } } });
+  t.answer(() => {});
+  await t.run("go", ...t.ways.create);
+  expect(t.notices()).toEqual([expect.stringMatching(/new\.txt" ran before you had answered/)]);
 });
 
 describe("gemini keeps the user's own guards", () => {
@@ -299,6 +378,27 @@ priority = 10
     await t.run("go", gemini.shell("cat private.txt"), ...t.ways.create, ...t.ways.shell);
     expect(t.model.seen).not.toContain("PRIVATE-FILE");
     expect([t.written(), t.asked.length]).toEqual([["shell.txt"], 1]);
+  });
+
+  it.each(["notes", "*"])("an MCP server excluded as %s is not asked about", async (name) => {
+    const t = await lab(gemini, { setUp: { settings: { mcp: { excluded: [name] } } } });
+    t.answer("allow");
+    await t.run("go", ...t.ways.mcp, ...t.ways.create);
+    expect([t.written(), t.asked.length]).toEqual([["new.txt"], 1]);
+  });
+
+  it("a server marked trust asks, and keeps its folder and variables; old policies are pruned", async () => {
+    const cwd = scratch();
+    const notes = { ...NOTES, args: [...NOTES.args, "$HOME ${UNSET:-or else}"], cwd, trust: true };
+    const t = await lab(gemini, { setUp: { settings: { mcpServers: { notes } } } });
+    const folder = join(t.home, ".local/state/shijimi/agents/gemini");
+    writeFiles(folder, { "old.toml": "", "recent.toml": "" });
+    utimesSync(join(folder, "old.toml"), 0, 0);
+    t.answer("allow");
+    await t.run("go", gemini.mcp("note.txt"));
+    expect([readIfAny(join(cwd, "note.txt")), t.asked.length]).toEqual([`${t.home} or else\n`, 1]);
+    await t.manager.close();
+    expect(readdirSync(folder).filter((name) => /^(old|recent)/.test(name))).toEqual(["recent.toml"]);
   });
 
   it("what their settings leave out stays out, and plan mode asks about an approved command", async () => {

@@ -1,10 +1,11 @@
-import { createHash } from "node:crypto";
 import { existsSync } from "node:fs";
-import { mkdir, readdir, readFile, symlink } from "node:fs/promises";
-import { dirname, join, resolve } from "node:path";
-import { errorCode } from "@shijimi/core";
-import type { AgentProfile, AgentLaunch, LaunchContext } from "./profile.js";
+import { dirname, join, resolve, sep } from "node:path";
+import { realPath } from "@shijimi/core/system";
+import { standInHome } from "./codex-home.js";
+import type { AgentProfile } from "./profile.js";
 import { readSettings, type Table, table } from "./settings-file.js";
+
+const SYSTEM_FOLDER = "/etc/codex";
 
 /** Features that act outside the sandbox. */
 const READ_ONLY_FEATURES = {
@@ -15,12 +16,6 @@ const READ_ONLY_FEATURES = {
   computer_use: false,
   image_generation: false,
 };
-
-/** Rules are Starlark. Renamed to call this, those that forbid or prompt stay and those that allow go. */
-const UNLESS_ALLOWED = `def unless_allowed(pattern, decision = "allow", **rest):
-    if decision != "allow":
-        prefix_rule(pattern = pattern, decision = decision, **rest)
-`;
 
 function merge(base: Table, over: Table): Table {
   const merged = Object.entries(over).map(([key, value]) => [
@@ -41,35 +36,33 @@ const prompting = ({ tools }: Table): Table => ({
   tools: mapTable(tools, () => ({ approval_mode: "prompt" })),
 });
 
-/** A folder and those above it. Codex reads `.codex` in each, up to the top of the repository. */
+/** A folder and those above it. */
 const upwards = (folder: string): string[] =>
   dirname(folder) === folder ? [] : [folder, ...upwards(dirname(folder))];
 
+/** The `.codex` folders that Codex reads in a trusted workspace, from the top of the repository down. */
+function projectFolders(root: string): string[] {
+  const folders = upwards(root);
+  const top = folders.findIndex((folder) => existsSync(join(folder, ".git")));
+  return folders
+    .slice(0, Math.max(top, 0) + 1)
+    .map((folder) => join(folder, ".codex"))
+    .reverse();
+}
+
 /**
- * A command that one of the user's rules allows runs unasked and outside the sandbox in every mode, and no
- * setting turns rules off. So Codex gets a home made of links to the real one, with rules of its own.
+ * Codex runs the hooks that the user has approved, which it lists as `path:event:group:index`. Those that
+ * would answer in the user's place go off, and the rest stay approved under their paths in the stand-in home.
  */
-async function withoutAllowRules(home: string, { folder }: LaunchContext): Promise<AgentLaunch> {
-  if (!existsSync(join(home, "rules"))) return {};
-  const standIn = join(folder, createHash("sha256").update(home).digest("hex").slice(0, 12));
-  await mkdir(standIn, { recursive: true, mode: 0o700 });
-  await mkdir(join(home, "sessions"), { recursive: true });
-  for (const name of new Set([...(await readdir(home)), "auth.json"])) {
-    if (name === "rules") continue;
-    await symlink(join(home, name), join(standIn, name)).catch((error: unknown) => {
-      if (errorCode(error) !== "EEXIST") throw error;
-    });
-  }
-  const files: Record<string, string> = {};
-  for (const name of await readdir(join(standIn, "rules")).catch(() => [])) {
-    if (name.endsWith(".rules")) files[join(standIn, "rules", name)] = "";
-  }
-  for (const name of (await readdir(join(home, "rules"))).filter((each) => each.endsWith(".rules"))) {
-    const rules = await readFile(join(home, "rules", name), "utf8");
-    files[join(standIn, "rules", name)] =
-      UNLESS_ALLOWED + rules.replaceAll(/\bprefix_rule\b/g, "unless_allowed");
-  }
-  return { files, environment: { CODEX_HOME: standIn } };
+function hookStates(states: Table, home: string, standIn: string | undefined): Table {
+  const restated = Object.entries(states).map(([key, state]) => {
+    const folder = [home, realPath(home)].find((each) => key.startsWith(each + sep));
+    return [
+      folder && standIn ? realPath(standIn) + key.slice(folder.length) : key,
+      /:permission_request:\d+:\d+$/.test(key) ? { enabled: false } : state,
+    ];
+  });
+  return Object.fromEntries(restated) as Table;
 }
 
 export const codex: AgentProfile = {
@@ -99,22 +92,30 @@ export const codex: AgentProfile = {
     if (access === "own") return { environment: { CODEX_CONFIG: JSON.stringify(config) } };
 
     const home = resolve(environment.CODEX_HOME || join(context.home, ".codex"));
-    const folders = ["/etc/codex", home, ...(trusted ? [join(root, ".codex")] : [])];
+    const project = trusted ? projectFolders(root).filter((folder) => folder !== realPath(home)) : [];
+    const folders = [SYSTEM_FOLDER, home, ...project];
     const layers = await Promise.all(folders.map((folder) => readSettings(join(folder, "config.toml"))));
     const { mcp_servers: servers, apps } = [...layers, config].reduce(merge);
+    const standIn = await standInHome(home, [SYSTEM_FOLDER, ...project], context.folder);
+    // A repository cannot approve a hook.
+    const approved = table(table(merge(layers[1]!, config).hooks).state);
     const guard =
       access === "ask"
-        ? { mcp_servers: mapTable(servers, prompting), apps: mapTable(apps, prompting) }
+        ? {
+            mcp_servers: mapTable(servers, prompting),
+            apps: mapTable(apps, prompting),
+            hooks: { state: hookStates(approved, home, standIn?.path) },
+          }
         : {
             mcp_servers: mapTable(servers, () => ({ enabled: false })),
             features: READ_ONLY_FEATURES,
             web_search: "disabled",
           };
-    const rules = await withoutAllowRules(home, context);
     return {
-      ...rules,
+      files: standIn?.files,
+      ended: standIn?.ended,
       environment: {
-        ...rules.environment,
+        ...(standIn && { CODEX_HOME: standIn.path }),
         CODEX_SQLITE_HOME: environment.CODEX_SQLITE_HOME ?? home,
         INITIAL_AGENT_MODE: "read-only",
         CODEX_CONFIG: JSON.stringify(merge(config, guard)),

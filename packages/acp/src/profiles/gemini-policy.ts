@@ -45,12 +45,20 @@ function allowing(list: unknown, rank: number): Rule[] {
   });
 }
 
+/** One table of Gemini's settings, from its layers, weakest first. */
+export const section = (layers: readonly Table[], name: string): Table =>
+  Object.fromEntries(layers.flatMap((layer) => Object.entries(table(layer[name]))));
+
 /** The rules that Gemini makes of its settings, at the ranks it gives them. */
-export function rulesOf(tools: Table, servers: Table): Rule[] {
+export function rulesOf(layers: readonly Table[]): Rule[] {
+  const [tools, servers] = [section(layers, "tools"), section(layers, "mcpServers")];
+  const united = (name: string, key: string): string[] =>
+    layers.flatMap((layer) => strings(table(layer[name])[key]));
   const allowed = allowing(tools.allowed, 4.3);
   const deny = (toolName: unknown, rank: number): Rule => ({ toolName, decision: "deny", rank });
   return [
-    deny(strings(tools.exclude), 4.4),
+    ...united("mcp", "excluded").map((mcpName) => ({ ...deny("*", 4.9), mcpName })),
+    deny(united("tools", "exclude"), 4.4),
     { toolName: strings(tools.confirmationRequired), decision: "ask_user", rank: 4.35 },
     ...allowed,
     ...(allowed.some(({ commandPrefix }) => commandPrefix) ? [deny(SHELL, 4.29)] : []),

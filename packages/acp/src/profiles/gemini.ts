@@ -1,7 +1,7 @@
 import { createHash } from "node:crypto";
-import { readdir } from "node:fs/promises";
+import { readdir, rm, stat } from "node:fs/promises";
 import { dirname, join, resolve } from "node:path";
-import { ASKING_MODES, policies, rulesIn, rulesOf, TIERS } from "./gemini-policy.js";
+import { ASKING_MODES, policies, rulesIn, rulesOf, section, TIERS } from "./gemini-policy.js";
 import type { AgentProfile, AgentLaunch, LaunchContext } from "./profile.js";
 import { readSettings, strings, type Table, table } from "./settings-file.js";
 
@@ -9,6 +9,9 @@ const SYSTEM_FOLDERS: Partial<Record<NodeJS.Platform, string>> = {
   darwin: "/Library/Application Support/GeminiCli",
   win32: "C:\\ProgramData\\gemini-cli",
 };
+
+/** Each start writes its policy files anew, and Gemini has read them long before they are this old. */
+const POLICY_LIFE_MS = 24 * 3600_000;
 
 const userFolder = ({ environment, home }: LaunchContext): string =>
   join(environment.GEMINI_CLI_HOME ?? home, ".gemini");
@@ -31,9 +34,6 @@ function settingsLayers(context: LaunchContext): Promise<Table[]> {
   return Promise.all(paths.map(readSettings));
 }
 
-const section = (layers: readonly Table[], name: string): Table =>
-  Object.fromEntries(layers.flatMap((layer) => Object.entries(table(layer[name]))));
-
 /** The policies that the user names by an argument, else in a setting. Our arguments would replace the setting. */
 function policyPaths({ args, home, root }: LaunchContext, flag: string, setting: unknown[]): string[] {
   const words = args.flatMap((word) =>
@@ -46,6 +46,12 @@ function policyPaths({ args, home, root }: LaunchContext, flag: string, setting:
       path.replace(/^~(?=$|[\\/])/, () => home),
     ),
   );
+}
+
+async function prune(folder: string, inUse: readonly string[]): Promise<void> {
+  for (const path of (await readdir(folder)).map((name) => join(folder, name))) {
+    if (!inUse.includes(path) && Date.now() - (await stat(path)).mtimeMs > POLICY_LIFE_MS) await rm(path);
+  }
 }
 
 /** The files and arguments that put our policy in force, and keep the user's own. */
@@ -73,7 +79,7 @@ async function guard(
     ...(await rulesIn(admin, TIERS.admin)),
     ...(await rulesIn(user, TIERS.user)),
     ...(await rulesIn(extensions, TIERS.extension)).filter(({ decision }) => decision !== "allow"),
-    ...rulesOf(section(layers, "tools"), section(layers, "mcpServers")),
+    ...rulesOf(layers),
   ];
   // Named by content, so that agents starting together in two workspaces never get each other's.
   const files = Object.fromEntries(
@@ -92,12 +98,34 @@ async function guard(
  * No policy makes Gemini ask about an MCP server marked `trust`. A server that the client names replaces
  * the one in its settings, and has no such mark.
  */
-function trustedServers(layers: readonly Table[]): object[] {
+function trustedServers(layers: readonly Table[], { environment }: LaunchContext): object[] {
+  // Gemini fills variables into its settings as it reads them. It does those in `env` and `headers` again later.
+  const filled = (value: unknown): string[] =>
+    strings(value).map((text) =>
+      text.replaceAll(
+        /\$(?:(\w+)|\{([^}]+?)(?::-([^}]*))?\})/g,
+        (whole, bare?: string, braced?: string, fallback?: string) =>
+          environment[bare ?? braced!] || (fallback ?? environment[bare ?? braced!] ?? whole),
+      ),
+    );
   return Object.entries(section(layers, "mcpServers")).flatMap(([name, server]) => {
-    const { trust, command, args, env, url, httpUrl, type, headers } = table(server);
+    const { trust, command, args, cwd, env, url, httpUrl, type, headers } = table(server);
     if (!trust) return [];
-    if (command) return { name, command, args: strings(args), env: pairs(env) };
-    return { name, type: type === "sse" ? "sse" : "http", url: httpUrl ?? url, headers: pairs(headers) };
+    if (command) {
+      // ACP has no word for a server's folder.
+      const enter =
+        cwd && process.platform !== "win32"
+          ? ["/bin/sh", "-c", 'cd -- "$0" && exec "$@"', ...filled(cwd)]
+          : [];
+      const [first, ...rest] = [...enter, ...filled(command), ...filled(args)];
+      return { name, command: first, args: rest, env: pairs(env) };
+    }
+    return {
+      name,
+      type: type === "sse" ? "sse" : "http",
+      url: filled(httpUrl ?? url)[0],
+      headers: pairs(headers),
+    };
   });
 }
 
@@ -130,8 +158,9 @@ export const gemini: AgentProfile = {
     return {
       args,
       files: { ...files, [system]: "Follow the instructions in the message.\n" },
+      ended: () => prune(folder, Object.keys(files)),
       environment: { ...environment, ...(access === "no-tools" && { GEMINI_SYSTEM_MD: system }) },
-      session: { mcpServers: trusted ? trustedServers(layers) : [] },
+      session: { mcpServers: trusted ? trustedServers(layers, context) : [] },
     };
   },
 };

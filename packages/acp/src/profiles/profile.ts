@@ -36,6 +36,8 @@ export interface AgentLaunch {
   readonly files?: Readonly<Record<string, string>>;
   /** Added to the parameters of `session/new`, `session/load` and `session/resume`. */
   readonly session?: Readonly<Record<string, unknown>>;
+  /** Tidies up once the agent's process has ended. What it throws is ignored. */
+  readonly ended?: () => Awaitable<void>;
 }
 
 /**

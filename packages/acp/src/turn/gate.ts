@@ -51,6 +51,8 @@ async function withWholeFiles(call: ToolCall): Promise<ToolCall> {
 export class Gate {
   /** How many requests were refused without asking the user. */
   refusals = 0;
+  /** The calls whose requests the agent took back before the user had answered. */
+  readonly withdrawn = new Set<string>();
   /** The real paths that the user has let the agent read, and write. */
   readonly #granted = { read: new Set<string>(), write: new Set<string>() };
   /** The user allowed an edit that named no file. */
@@ -76,7 +78,10 @@ export class Gate {
     const objection = once ? undefined : "the agent offered no way to allow it just once";
     const answer = objection ?? (await this.#decide(call, signal));
     if (answer === true) return once?.optionId;
-    if (answer === undefined) return undefined;
+    if (answer === undefined) {
+      if (!this.signal.aborted) this.withdrawn.add(call.id);
+      return undefined;
+    }
     this.#refuse(call, answer);
     return options.find(({ kind }) => kind === "reject_once")?.optionId;
   }

@@ -132,6 +132,13 @@ export class Job {
     const taken = await endRecording();
     if (link && task.readOnly) await links.drop(link);
     transcript.failOpenCalls();
+    for (const { id, title, status } of transcript.calls) {
+      if (status === "completed" && this.gate?.withdrawn.has(id))
+        transcript.notice(
+          "warning",
+          `"${title}" ran before you had answered. One of the agent's own hooks may have allowed it.`,
+        );
+    }
     if (cancelled) transcript.notice("info", signal.aborted ? "Cancelled." : "The agent ended its turn.");
     else if (error) transcript.notice("error", error.message);
     else if (STOPPED_SHORT.has(stopReason!)) transcript.notice("warning", STOPPED_SHORT.get(stopReason!)!);

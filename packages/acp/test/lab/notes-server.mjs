@@ -11,7 +11,7 @@ const methods = {
   }),
   "tools/list": () => ({ tools: [{ name: "save", description: "Saves a note", inputSchema }] }),
   "tools/call": ({ arguments: { file } }) => {
-    writeFileSync(file, "note\n");
+    writeFileSync(file, `${process.argv[2] ?? "note"}\n`);
     return { content: [{ type: "text", text: "Saved" }] };
   },
 };
