@@ -1,14 +1,31 @@
+import { errorMessage } from "@shijimi/core";
 import type { Plan } from "@shijimi/core/chat";
 import type { App } from "../app/app.js";
 import { type Command, type Feature, type Invocation, lazy } from "../app/feature.js";
 import { focusSide, toggleSide } from "../app/side-column.js";
+import { wrapText } from "../app/status-line.js";
+import type { View } from "../app/view.js";
+import { look } from "../screen/style.js";
 import type { ChatPanel } from "./panel.js";
 import type { Button } from "./plan-card.js";
 
 type Dialogs = typeof import("./dialogs.js");
 
-const view = lazy(async (app) => (await import("./panel.js")).openPanel(app));
+const chatPanel = lazy(async (app) => (await import("./panel.js")).openPanel(app));
 const enabled = (app: App): boolean => app.settings.chat.enabled;
+
+/** The Chat tab or, until there is a repository, the reason why there can be none. */
+function view(app: App): Promise<View> {
+  return chatPanel(app).catch((error: unknown): View => {
+    app.once("workspace-changed", () =>
+      app.background(view(app).then((next) => app.layout.sideViews.set("Chat", next))),
+    );
+    return {
+      contexts: ["side", "menu", "app"],
+      draw: (surface) => surface.lines(wrapText(errorMessage(error), surface.width, look.muted)),
+    };
+  });
+}
 
 /** Opens the tab and works in it. Outside a repository the tab only says why it cannot. */
 function inTab(
@@ -16,8 +33,8 @@ function inTab(
 ): Command["run"] {
   return async (app, invocation) => {
     await focusSide(app, "Chat");
-    const panel = await view(app);
-    return "chat" in panel && work(panel as ChatPanel, await import("./dialogs.js"), invocation);
+    const panel = chatPanel.current(app);
+    return panel && work(panel, await import("./dialogs.js"), invocation);
   };
 }
 
@@ -39,7 +56,7 @@ const commands: Command[] = [
     names: ["chat"],
     keys: { menu: ["Space m"] },
     run: (app, invocation) =>
-      app.layout.focused === view.current(app)
+      app.layout.focused === app.layout.sideViews.get("Chat")
         ? toggleSide(app, "Chat")
         : write(app, { ...invocation, argument: "" }),
   },

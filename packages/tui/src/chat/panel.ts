@@ -1,8 +1,7 @@
 import { basename } from "node:path";
-import { type CommandFailure, errorMessage } from "@shijimi/core";
+import type { CommandFailure } from "@shijimi/core";
 import { Chat, type Exchange, type Pin, type Plan } from "@shijimi/core/chat";
 import type { App } from "../app/app.js";
-import { wrapText } from "../app/status-line.js";
 import type { View } from "../app/view.js";
 import { editorHost } from "../editor/host.js";
 import { lineWidth, shorten } from "../screen/cells.js";
@@ -30,19 +29,10 @@ interface Chip {
   run(): unknown;
 }
 
-/** The Chat tab, or the reason why there can be none here. */
-export async function openPanel(app: App): Promise<View> {
-  try {
-    return new ChatPanel(
-      app,
-      await Chat.open({ root: app.root, host: editorHost(app), settings: chatSettingsOf(app.settings) }),
-    );
-  } catch (error) {
-    return {
-      contexts: ["side", "menu", "app"],
-      draw: (surface) => surface.lines(wrapText(errorMessage(error), surface.width, look.muted)),
-    };
-  }
+/** @throws ShijimiError `not-a-repository` or `git-missing`. */
+export async function openPanel(app: App): Promise<ChatPanel> {
+  const options = { root: app.root, host: editorHost(app), settings: chatSettingsOf(app.settings) };
+  return new ChatPanel(app, await Chat.open(options));
 }
 
 /** The thread, chips for pins, the question being written, and a row of state. */

@@ -305,7 +305,7 @@ it("previews a JPEG, from the repository and, once agreed, from the web", async 
   await editor.see("> still typing");
 });
 
-it("is gone when turned off, and says why outside a repository", async () => {
+it("is gone when turned off, and says why until there is a repository", async () => {
   const off = await startEditor({
     cwd: shop(),
     environment: newUser({ settings: "[chat]\nenabled = false" }),
@@ -315,6 +315,10 @@ it("is gone when turned off, and says why outside a repository", async () => {
   const outside = await startEditor({ cwd: scratch(), columns: 200 });
   outside.press(":chat", "Enter");
   await outside.see(/not in a git|git init/);
+  outside.press("Alt+T");
+  await outside.see(/^\$ /m);
+  outside.press("git init", "Enter");
+  await outside.see("Ask a question");
 });
 
 it("drafts assistant files from the palette", async () => {
