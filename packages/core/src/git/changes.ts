@@ -108,8 +108,9 @@ export function revertEdits(diff: FileDiff, hunks?: readonly Hunk[]): FileEdit[]
     const reverted = new Set(hunks);
     const kept = text.hunks.filter((hunk) => !reverted.delete(hunk));
     if (reverted.size > 0) throw new RangeError(`Not hunks of ${path}: ${JSON.stringify([...reverted])}`);
+    const bytes = Buffer.from(applyHunks(text, kept), diff.encoding);
     return [
-      { path, from: after, to: { ...after, bytes: Buffer.from(applyHunks(text, kept), diff.encoding) } },
+      { path, from: after, to: { ...after, bytes, permissions: before.permissions ?? after.permissions } },
     ];
   }
   return revertFile(file, before, after);

@@ -1,6 +1,6 @@
-import { randomUUID } from "node:crypto";
 import * as fs from "node:fs/promises";
-import { dirname, join } from "node:path";
+import { join } from "node:path";
+import { writeWhole } from "../system/write-whole.js";
 import { isBinary, MAX_TEXT_BYTES, statIfAny } from "./edits.js";
 import type { Abortable, Repository } from "./repository.js";
 import { readStatus } from "./status.js";
@@ -13,6 +13,13 @@ const READS_AT_ONCE = 16;
 /** An index of about 500 files. Searching fewer takes no longer than remembering them. */
 const MIN_REMEMBERED_INDEX_BYTES = 40_000;
 const VERSION = 1;
+/** A file this large, such as untracked data, is read again only once it has changed. */
+const MIN_STAMPED_BYTES = 64 * 1024;
+/** A file's times may be this coarse, so a newer one could change again unseen. */
+const CLOCK_STEP_MS = 2000;
+
+/** The inode, size and change time at which each large file had no markers. */
+const unmarked = new Map<string, string>();
 
 /** At `commit`, no file but these held markers. It spares later runs the reading of every file. */
 interface Suspects {
@@ -47,7 +54,9 @@ export async function findConflicts(repository: Repository, { signal }: Abortabl
   const worthIt = (index?.size ?? 0) >= MIN_REMEMBERED_INDEX_BYTES && dirty.length <= MAX_READ_CHANGED;
   if (head && worthIt && (!known || (known.version === VERSION && known.commit !== head))) {
     // What a dirty file held at the commit was not seen.
-    await remember(file, { version: VERSION, commit: head, paths: [...new Set([...marked, ...dirty])] });
+    const seen: Suspects = { version: VERSION, commit: head, paths: [...new Set([...marked, ...dirty])] };
+    // A repository that cannot be written to is only slower.
+    await writeWhole(file, JSON.stringify(seen)).catch(() => undefined);
   }
   return [...new Set([...unmerged, ...marked])].sort();
 }
@@ -69,18 +78,6 @@ async function since(
   return exitCode === 0 ? [...(paths as string[]), ...fields] : undefined;
 }
 
-/** A repository that cannot be written to is only slower. */
-async function remember(file: string, suspects: Suspects): Promise<void> {
-  const temporary = `${file}.${randomUUID()}`;
-  try {
-    await fs.mkdir(dirname(file), { recursive: true });
-    await fs.writeFile(temporary, JSON.stringify(suspects));
-    await fs.rename(temporary, file);
-  } catch {
-    await fs.unlink(temporary).catch(() => undefined);
-  }
-}
-
 async function withMarkers(root: string, paths: readonly string[]): Promise<string[]> {
   const waiting = new Set(paths).values();
   const marked: string[] = [];
@@ -94,8 +91,14 @@ async function withMarkers(root: string, paths: readonly string[]): Promise<stri
 async function hasMarkers(path: string): Promise<boolean> {
   const stats = await fs.lstat(path);
   if (!stats.isFile() || stats.size > MAX_TEXT_BYTES) return false;
+  const stamp = `${stats.ino} ${stats.size} ${stats.ctimeMs}`;
+  if (unmarked.get(path) === stamp) return false;
+  const settled = stats.size >= MIN_STAMPED_BYTES && Date.now() - stats.ctimeMs > CLOCK_STEP_MS;
   const bytes = await fs.readFile(path);
   const start = bytes.toString("utf8", 0, 10).replace(/^\ufeff/, "");
   const begins = (marker: string): boolean => start.startsWith(marker) || bytes.includes(`\n${marker}`);
-  return !isBinary(bytes) && begins("<<<<<<<") && begins(">>>>>>>");
+  if (!isBinary(bytes) && begins("<<<<<<<") && begins(">>>>>>>")) return true;
+  if (unmarked.size > MAX_READ_UNTRACKED + MAX_READ_CHANGED) unmarked.clear();
+  if (settled) unmarked.set(path, stamp);
+  return false;
 }

@@ -1,5 +1,5 @@
 import { randomUUID } from "node:crypto";
-import { accessSync, constants, type Stats } from "node:fs";
+import { accessSync, constants, lstatSync, type Stats } from "node:fs";
 import * as fs from "node:fs/promises";
 import { dirname, isAbsolute, join, posix } from "node:path";
 import { errorCode, errorMessage, ShijimiError } from "../conventions.js";
@@ -21,6 +21,8 @@ export interface FileContent {
   readonly bytes: Buffer;
   /** The permission bits, where known, for when the file has to be made anew. */
   readonly permissions?: number | undefined;
+  /** Likewise the bits of those folders on its path that other users may not read. */
+  readonly folders?: Readonly<Record<string, number>> | undefined;
 }
 
 /** A change to one file. `undefined` stands for no file. */
@@ -52,6 +54,20 @@ export function statIfAny(path: string): Promise<Stats | undefined> {
     if (errorCode(error) === "ENOENT" || errorCode(error) === "ENOTDIR") return undefined;
     throw error;
   });
+}
+
+/** For many files in a row, where a promise each would cost more than the look itself. */
+export function statNow(path: string): Stats | undefined {
+  try {
+    return lstatSync(path, { throwIfNoEntry: false });
+  } catch {
+    return undefined;
+  }
+}
+
+/** Whether permission bits keep other users from reading. */
+export function isPrivate(mode: number): boolean {
+  return !(mode & 0o004);
 }
 
 export function isForbidden(path: string): boolean {
@@ -95,11 +111,15 @@ export async function readContent(root: string, path: string): Promise<FileConte
   if (stats.size > MAX_FILE_BYTES)
     throw new ShijimiError("file-too-large", `${path} is larger than ${MAX_FILE_BYTES / 2 ** 20} MiB`);
   const mode = stats.mode & 0o100 ? "executable" : "file";
-  return { mode, bytes: await fs.readFile(target), permissions: stats.mode & 0o777 };
+  const closed = ancestors(path)
+    .map((folder): [string, number] => [folder, (statNow(join(root, folder))?.mode ?? 0) & 0o777])
+    .filter(([, bits]) => isPrivate(bits));
+  const folders = closed.length > 0 && { folders: Object.fromEntries(closed) };
+  return { mode, bytes: await fs.readFile(target), permissions: stats.mode & 0o777, ...folders };
 }
 
 /** The edits that take `edits` back. */
-export function invertEdits(edits: readonly FileEdit[]): FileEdit[] {
+function invertEdits(edits: readonly FileEdit[]): FileEdit[] {
   return edits.map(({ path, from, to }) => ({ path, from: to, to: from }));
 }
 
@@ -110,7 +130,7 @@ export function rebaseEdit({ path, from, to }: FileEdit, now: FileContent | unde
   if (!from || !to || !now || [from, to, now].some(({ mode }) => mode === "symlink")) return undefined;
   const mode = from.mode === to.mode ? now.mode : to.mode;
   const bytes = mergeBytes(from.bytes, to.bytes, now.bytes);
-  return bytes && { path, from: now, to: { mode, bytes } };
+  return bytes && { path, from: now, to: { ...to, mode, bytes } };
 }
 
 function mergeBytes(base: Buffer, one: Buffer, other: Buffer): Buffer | undefined {
@@ -191,7 +211,10 @@ async function write(root: string, { path, from, to }: FileEdit): Promise<void> 
   for (const folder of ancestors(path)) if (!(await statIfAny(join(root, folder)))) missing.unshift(folder);
   const temporary = join(dirname(target), `.shijimi-${randomUUID()}.tmp`);
   try {
-    await fs.mkdir(dirname(target), { recursive: true });
+    for (const folder of missing.toReversed()) {
+      const bits = to.folders && Object.hasOwn(to.folders, folder) ? to.folders[folder] : undefined;
+      await fs.mkdir(join(root, folder), { recursive: true, mode: (bits ?? 0o777) | 0o700 });
+    }
     if (to.mode === "symlink") await fs.symlink(to.bytes, temporary);
     else await writeRegular(temporary, to, old?.isFile() ? old : undefined);
     await fs.rename(temporary, target);
@@ -208,7 +231,10 @@ async function removeIfEmpty(root: string, folders: readonly string[]): Promise<
 
 async function writeRegular(path: string, content: FileContent, old: Stats | undefined): Promise<void> {
   const executable = content.mode === "executable";
-  const known = old ? old.mode & 0o777 : content.permissions;
+  const { permissions } = content;
+  // What was private stays so, even where an open file has since taken its place.
+  const allowed = permissions !== undefined && isPrivate(permissions) ? permissions | 0o700 : 0o777;
+  const known = old ? old.mode & allowed : permissions;
   await fs.writeFile(path, content.bytes, { mode: known ?? (executable ? 0o777 : 0o666), flush: true });
   if (known === undefined) return;
   const switched = executable ? known | ((known & 0o444) >> 2) : known & ~0o111;

@@ -142,7 +142,13 @@ function execute(words: string[], env: NodeJS.ProcessEnv, options: GitOptions): 
     let failure: Error | undefined;
     const stop = (reason: Error): void => {
       failure ??= reason;
-      child.kill();
+      try {
+        // The whole group, so that a hook, ssh or gpg does not live on.
+        if (detached && child.pid) process.kill(-child.pid);
+        else child.kill();
+      } catch {
+        // It has ended already.
+      }
       child.stdout.destroy();
       child.stderr.destroy();
     };

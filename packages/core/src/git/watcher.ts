@@ -57,7 +57,10 @@ export class RepositoryWatcher extends EventEmitter<RepositoryWatcherEvents> {
   /** Resolves once the first facts are known. */
   static async open({ root }: RepositoryWatcherOptions): Promise<RepositoryWatcher> {
     const watcher = new RepositoryWatcher(root);
-    await watcher.#read().catch(async (error: unknown) => {
+    const first = watcher.#read();
+    // A change during the first read starts another, which must not overtake it.
+    watcher.#running = first.catch(() => undefined);
+    await first.catch(async (error: unknown) => {
       await watcher.close();
       throw error;
     });

@@ -102,7 +102,9 @@ async function loadChange(repository: Repository, change: RawChange, access: Acc
   const { file, before: blob } = change;
   if (blob?.mode === "submodule" || change.after?.mode === "submodule") {
     const cwd = join(repository.root, file.path);
-    const now = change.after?.mode === "submodule" && (await runGit(["rev-parse", "HEAD"], { cwd })).text;
+    let now = change.after?.mode === "submodule" && change.after.id;
+    // Git gives zeros for one that differs from the index. Another may not even be cloned.
+    if (now && /^0+$/.test(now)) now = (await runGit(["rev-parse", "HEAD"], { cwd })).text;
     const line = (id?: string | false): string => (id ? `Submodule at ${id}\n` : "");
     return { ...withoutLines(file, "submodule"), text: diffText(line(blob?.id), line(now)) };
   }

@@ -1,3 +1,4 @@
+import { spawnSync } from "node:child_process";
 import * as fs from "node:fs";
 import { dirname, join } from "node:path";
 import { CheckpointStore, revertEdits } from "@shijimi/core/git";
@@ -166,14 +167,126 @@ describe("undo", () => {
     expect(await store.undo(id)).toEqual({ paths: [], conflicts: ["src/a"] });
     expect(tree(outside)).toEqual({});
   });
+});
 
-  it("brings a private file back private", async () => {
+describe("what was private comes back private", () => {
+  const bits = (root, ...paths) => paths.map((path) => fs.statSync(join(root, path)).mode & 0o777);
+  const undone = async (root, work) => {
+    const { store, id } = await turn(root, work);
+    await store.undo(id);
+  };
+  /** Too many files to look at each. */
+  function large(files) {
+    const root = repository(files);
+    const empty = git(root, "hash-object", "-w", "/dev/null");
+    const names = Array.from({ length: 600 }, (_, n) => `${"long/".repeat(180)}${n}`);
+    writeFiles(root, Object.fromEntries(names.map((name) => [name, ""])));
+    const input = names.map((name) => `100644 ${empty}\t${name}\n`).join("");
+    spawnSync("git", ["update-index", "--index-info"], { cwd: root, input });
+    git(root, "commit", "-qam", "Many");
+    return root;
+  }
+
+  it.each([
+    ["a committed file", () => repository({ key: "secret" })],
+    ["a file in a plain folder", () => scratch({ key: "secret" })],
+    [
+      "an untracked file in a large repository",
+      () => {
+        const root = large({});
+        writeFiles(root, { key: "secret" });
+        return root;
+      },
+    ],
+    [
+      "a file of a large repository whose git directory is private",
+      () => {
+        const root = large({ key: "secret" });
+        fs.chmodSync(join(root, ".git"), 0o700);
+        return root;
+      },
+    ],
+  ])("%s, closed since the last turn", async (_name, make) => {
+    const root = make();
+    await turn(root, {});
+    fs.chmodSync(join(root, "key"), 0o600);
+    await undone(root, () => fs.rmSync(join(root, "key")));
+    expect(bits(root, "key")).toEqual([0o600]);
+  });
+
+  it("a file that the turn replaced by an open one", async () => {
     const root = repository();
     fs.writeFileSync(join(root, "key"), "secret", { mode: 0o600 });
-    await turn(root, {});
-    const { store, id } = await turn(root, () => fs.rmSync(join(root, "key")));
+    await undone(root, () => {
+      writeFiles(root, { next: "harmless" });
+      fs.renameSync(join(root, "next"), join(root, "key"));
+    });
+    expect([tree(root).key, ...bits(root, "key")]).toEqual(["secret", 0o600]);
+  });
+
+  it("a folder, after an undo and after a redo", async () => {
+    const root = repository({ "open/closed/key": "secret" });
+    fs.chmodSync(join(root, "open/closed"), 0o700);
+    const usual = bits(root, "open");
+    const { store, id } = await turn(root, () => {
+      fs.rmSync(join(root, "open"), { recursive: true });
+      fs.mkdirSync(join(root, "made"), { mode: 0o700 });
+      writeFiles(root, { "made/token": "another" });
+    });
     await store.undo(id);
-    expect(fs.statSync(join(root, "key")).mode & 0o777).toBe(0o600);
+    expect(bits(root, "open", "open/closed")).toEqual([...usual, 0o700]);
+    await store.redo(id);
+    expect(bits(root, "made")).toEqual([0o700]);
+  });
+});
+
+describe("a turn whose process is killed", () => {
+  function killedTurn(root) {
+    const script = `
+      import * as fs from "node:fs";
+      import { CheckpointStore } from "@shijimi/core/git";
+      const store = await CheckpointStore.open({ root: process.argv[1] });
+      process.chdir(store.root);
+      const recording = await store.begin({ label: "Killed" });
+      fs.rmSync("notes");
+      fs.writeFileSync("a", "agent");
+      fs.writeFileSync("saved", "mine");
+      await recording.absorb("saved");
+      process.kill(process.pid, "SIGKILL");`;
+    const options = { cwd: import.meta.dirname };
+    expect(spawnSync(process.execPath, ["--input-type=module", "-e", script, root], options).signal).toBe(
+      "SIGKILL",
+    );
+  }
+
+  it.each([repository, scratch])(
+    "is recovered once, less the user's saves, and can be undone",
+    async (make) => {
+      const root = make({ a: "old", saved: "old" });
+      writeFiles(root, { notes: "never committed" });
+      killedTurn(root);
+      const stores = await Promise.all([0, 1].map(() => CheckpointStore.open({ root })));
+      const recovered = (await Promise.all(stores.map((store) => store.recover()))).flat();
+      expect(recovered).toMatchObject([
+        { label: "Killed", interrupted: true, files: [{ path: "a" }, { path: "notes" }] },
+      ]);
+      expect([await stores[0].recover(), await stores[0].list()]).toEqual([[], recovered]);
+      await stores[0].undo(recovered[0].id);
+      expect(tree(root)).toEqual({ a: "old", notes: "never committed", saved: "mine" });
+    },
+  );
+
+  it("is kept apart from the next turn, which is left to end by itself", async () => {
+    const root = repository({ a: "old", notes: "old" });
+    killedTurn(root);
+    const { store } = await turn(root, async () => {
+      writeFiles(root, { b: "next" });
+      expect(await (await CheckpointStore.open({ root })).recover()).toEqual([]);
+    });
+    expect(await store.list()).toMatchObject([
+      { interrupted: false, files: [{ path: "b" }] },
+      { interrupted: true, files: [{ path: "a" }, { path: "notes" }] },
+    ]);
   });
 });
 

@@ -234,6 +234,14 @@ describe("the working tree's changes", () => {
     ]);
     expect(diffs[1].text.after[0]).toContain(git(join(root, "sub"), "rev-parse", "HEAD"));
   });
+
+  it("show the commit of a submodule that is not cloned", async () => {
+    const root = repository();
+    fs.mkdirSync(join(root, "sub"));
+    git(root, "update-index", "--add", "--cacheinfo", `160000,${"1".repeat(40)},sub`);
+    const changes = await changesOf(root);
+    expect((await changes.load(changes.files[0])).text.after).toEqual([`Submodule at ${"1".repeat(40)}\n`]);
+  });
 });
 
 describe("edits", () => {

@@ -29,10 +29,11 @@ describe("the runner", () => {
     expect(await Repository.find({ root: cwd })).toBeUndefined();
   });
 
-  it("stops when aborted", async () => {
+  it("stops when aborted, and so does its hook", async () => {
     const cwd = repository();
     writeFiles(cwd, {
-      ".git/hooks/pre-commit": "#!/bin/sh\ntouch started\nwhile kill -0 $PPID; do sleep 0.1; done\n",
+      ".git/hooks/pre-commit":
+        "#!/bin/sh\nexec 2>/dev/null\ntrap 'touch stopped; exit' TERM\ntouch started\nsleep 30 & wait\n",
     });
     chmodSync(join(cwd, ".git/hooks/pre-commit"), 0o755);
     const controller = new AbortController();
@@ -44,6 +45,7 @@ describe("the runner", () => {
     await expect.poll(() => existsSync(join(cwd, "started"))).toBe(true);
     controller.abort();
     await expect(running).rejects.toMatchObject({ name: "AbortError" });
+    await expect.poll(() => existsSync(join(cwd, "stopped"))).toBe(true);
   });
 
   it("finds the root, whatever a parent git left in the environment", async () => {

@@ -83,6 +83,13 @@ export const diffFeature: Feature = {
     inDiff("Revert the whole file", ["X"], (view, _count, app) =>
       diffMode.current(app)?.reverts.revert(view, "file"),
     ),
+    {
+      title: "Revert every file of the checkpoint",
+      names: ["revert-all"],
+      available: (app) =>
+        app.layout.main === currentDiff(app) && currentDiff(app)?.source.context === "checkpoint",
+      run: (app) => diffMode.current(app)?.reverts.revertAll(currentDiff(app)!),
+    },
     inDiff("Undo the last revert", ["u"], (view, _count, app) =>
       diffMode.current(app)?.reverts.travel(view, "undo"),
     ),

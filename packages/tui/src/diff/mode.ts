@@ -58,12 +58,14 @@ export class DiffMode {
     }
   }
 
-  async showCheckpoint({ id, label, kind, files }: Checkpoint, options: ShowOptions = {}): Promise<void> {
+  async showCheckpoint(checkpoint: Checkpoint, options: ShowOptions = {}): Promise<void> {
+    const { id, label, kind, files, interrupted } = checkpoint;
     if (files.length === 0) return this.#app.say("The turn changed no files");
     const store = await checkpointStore(this.#app);
     const name = label.split("\n")[0];
-    const title = kind === "turn" ? `Changes of the turn${name ? `: ${name}` : ""}` : `Changes of "${name}"`;
-    await this.#offer({ title, changes: () => store.changes(id) }, options, "Space D");
+    const what = interrupted ? "Changes since the interrupted turn began" : "Changes of the turn";
+    const title = kind === "turn" ? what + (name ? `: ${name}` : "") : `Changes of "${name}"`;
+    await this.#offer({ title, changes: () => store.changes(id), context: "checkpoint" }, options, "Space D");
   }
 
   async showLastTurn(): Promise<void> {
@@ -79,7 +81,9 @@ export class DiffMode {
       return {
         value,
         label: value.label.split("\n")[0] || "A turn",
-        detail: value.undone ? `undone, ${time}` : time,
+        detail: [value.interrupted && "interrupted", value.undone && "undone", time]
+          .filter(Boolean)
+          .join(", "),
       };
     });
     const chosen = await pick(this.#app, { title: "Checkpoints", choices });

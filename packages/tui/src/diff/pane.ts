@@ -1,3 +1,4 @@
+import { isDeepStrictEqual } from "node:util";
 import type { Hunk, TextDiff } from "@shijimi/core/git";
 import type { Mouse } from "../screen/input.js";
 import type { Line } from "../screen/style.js";
@@ -22,6 +23,9 @@ interface Spot {
   readonly row: number;
   readonly skip: number;
 }
+
+/** Where the user is, in a form that outlasts a new layout. */
+type Place = Readonly<Record<"cursor" | "top" | "anchor", Row | undefined>>;
 
 /** The lines of one file's diff, with a cursor. Only the rows on screen are ever painted. */
 export class DiffPane {
@@ -74,6 +78,10 @@ export class DiffPane {
 
   get selecting(): boolean {
     return this.#anchor !== undefined;
+  }
+
+  get #place(): Place {
+    return { cursor: this.row, top: this.#rows[this.#top.row], anchor: this.#rows[this.#anchor ?? -1] };
   }
 
   /** The selected rows, or the cursor's. */
@@ -170,8 +178,9 @@ export class DiffPane {
       earlier.#whole,
     ];
     this.#layOut();
-    this.#restore(earlier.row, earlier.#rows[earlier.#top.row]);
-    if (earlier.#rows.length === this.#rows.length) this.#anchor = earlier.#anchor;
+    // Once the lines have changed, a selection is no longer of what the user chose.
+    const same = isDeepStrictEqual(earlier.diff.hunks, this.diff.hunks);
+    this.#restore({ ...earlier.#place, ...(!same && { anchor: undefined }) });
   }
 
   draw(surface: Surface, focused: boolean): void {
@@ -225,15 +234,15 @@ export class DiffPane {
   }
 
   #layOut(): void {
-    const [cursor, top] = [this.row, this.#rows[this.#top.row]];
+    const place = this.#place;
     const context = this.#whole ? Infinity : CONTEXT_LINES;
     this.#rows = layOut(this.diff, { split: this.#split, context, opened: this.#opened, notes: this.#notes });
     this.#heights.clear();
-    this.#restore(cursor, top);
+    this.#restore(place);
   }
 
   /** Finds rows again by their old line, which neither a revert nor a new layout moves. */
-  #restore(cursor: Row | undefined, top: Row | undefined): void {
+  #restore({ cursor, top, anchor }: Place): void {
     const find = (wanted: Row | undefined): number => {
       if (!wanted) return 0;
       const side = sidesOf(wanted)[0];
@@ -252,7 +261,7 @@ export class DiffPane {
     };
     this.#cursor = find(cursor);
     this.#top = { row: find(top), skip: 0 };
-    this.#anchor = undefined;
+    this.#anchor = anchor && find(anchor);
     this.#reveal ??= "near";
   }
 

@@ -1,5 +1,5 @@
 import { plural, ShijimiError } from "@shijimi/core";
-import { type Checkpoint, revertEdits } from "@shijimi/core/git";
+import { type Checkpoint, type FileEdit, revertEdits } from "@shijimi/core/git";
 import type { App } from "../app/app.js";
 import { checkpointStore } from "../repository/feature.js";
 import type { DiffView } from "./view.js";
@@ -21,18 +21,21 @@ export class Reverts {
     if (hunks?.length === 0) return this.#app.say("There is no hunk here; ]c goes to the next");
     const edits = revertEdits(diff, hunks);
     if (edits.length === 0) return this.#app.say(`${path} cannot be reverted from here; use git`, "warning");
-    this.#refuseUnsaved(view, edits);
-
     const what = hunks && diff.before && diff.after ? `${plural(hunks.length, "hunk")} of ${path}` : path;
-    const { checkpoint, conflicts } = await (
-      await checkpointStore(this.#app)
-    ).write(edits, { label: `Revert ${what}` });
-    if (checkpoint) this.#stacks.undo.push(checkpoint);
-    this.#stacks.redo.length = 0;
-    await this.#showResult(view);
-    if (conflicts.length > 0)
-      this.#app.say(`Not reverted: ${conflicts.join(", ")} has changed since it was shown`, "warning");
-    else this.#app.say(`${diff.before ? "Reverted" : "Deleted"} ${what}; u undoes that`);
+    await this.#write(view, edits, what, diff.before ? "Reverted" : "Deleted");
+  }
+
+  async revertAll(view: DiffView): Promise<void> {
+    const { changes } = view;
+    if (changes.files.length === 0) return this.#app.say("There is nothing to revert");
+    const edits: FileEdit[] = [];
+    for (const file of changes.files) {
+      const more = revertEdits(await changes.load(file));
+      if (more.length === 0)
+        return this.#app.say(`Nothing was reverted: ${file.path} is too large`, "warning");
+      edits.push(...more);
+    }
+    await this.#write(view, edits, plural(changes.files.length, "file"), "Reverted");
   }
 
   async travel(view: DiffView, way: "undo" | "redo"): Promise<void> {
@@ -49,6 +52,21 @@ export class Reverts {
     await this.#showResult(view);
     for (const path of paths) if (await view.showFile(path)) break;
     this.#app.say(`${way === "undo" ? "Undid" : "Redid"}: ${checkpoint.label}`);
+  }
+
+  async #write(view: DiffView, edits: readonly FileEdit[], what: string, verb: string): Promise<void> {
+    this.#refuseUnsaved(view, edits);
+    const store = await checkpointStore(this.#app);
+    const { checkpoint, conflicts } = await store.write(edits, { label: `Revert ${what}` });
+    if (checkpoint) {
+      this.#stacks.undo.push(checkpoint);
+      this.#stacks.redo.length = 0;
+    }
+    await this.#showResult(view);
+    if (conflicts.length > 0)
+      this.#app.say(`Not reverted: ${conflicts.join(", ")} has changed since it was shown`, "warning");
+    // With no checkpoint, u would undo an earlier revert.
+    else this.#app.say(checkpoint ? `${verb} ${what}; u undoes that` : "That was reverted already");
   }
 
   #refuseUnsaved(view: DiffView, files: readonly { readonly path: string }[]): void {

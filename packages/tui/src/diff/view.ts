@@ -98,6 +98,10 @@ export class DiffView implements View {
     return this.source.hints ?? HINTS;
   }
 
+  get changes(): ChangeSet {
+    return this.#changes;
+  }
+
   get files(): readonly ChangedFile[] {
     return this.#changes.files;
   }

@@ -1,3 +1,5 @@
+import { plural } from "@shijimi/core";
+import type { App } from "../app/app.js";
 import { type Feature, lazy } from "../app/feature.js";
 import { shorten } from "../screen/cells.js";
 import { look, span } from "../screen/style.js";
@@ -24,6 +26,18 @@ export const repositoryWatcher = lazy(async (app) => {
   return watcher;
 });
 
+/** Gives a checkpoint to the turn that an earlier editor died in. */
+async function recoverTurn(app: App): Promise<void> {
+  // The watcher reports a repository that cannot be read.
+  const store = await checkpointStore(app).catch(() => undefined);
+  const files = (await store?.recover())?.at(-1)?.files;
+  if (files)
+    app.say(
+      `A turn was interrupted, and ${plural(files.length, "file")} changed; Space D shows how`,
+      "warning",
+    );
+}
+
 export const repositoryFeature: Feature = {
   title: "Repository",
   commands: [],
@@ -39,6 +53,7 @@ export const repositoryFeature: Feature = {
         () => undefined,
       );
     app.on("workspace-changed", refresh).on("window-focus", (focused) => focused && refresh());
+    app.background(recoverTurn(app));
     await repositoryWatcher(app);
   },
 };

@@ -4,6 +4,7 @@ import { CheckpointStore } from "@shijimi/core/git";
 import { describe, expect, it } from "vitest";
 import { numbered, tree } from "../../../core/test/git/tree.js";
 import { git, repository, scratch, writeFiles } from "../../../core/test/support/sandbox.js";
+import { startWithAgent } from "../review/support.js";
 import { newUser, startEditor } from "../support/editor.js";
 
 async function openDiff(cwd, options = {}) {
@@ -205,6 +206,28 @@ describe("other bases", () => {
     editor.press("x");
     await editor.see("No changes.");
     expect(tree(root).a).toBe(numbered(30, { 1: "mine" }));
+  });
+
+  it("a turn that the editor was killed in is there after a restart, and can be reverted whole", async () => {
+    const root = changed({ a: "old\n" }, { b: "mine\n" });
+    const turns = [{ steps: [{ run: "rm b; echo agent > a", unasked: true }, { wait: "forever" }] }];
+    const first = await startWithAgent({ cwd: root, turns });
+    first.press("Alt+I");
+    await first.see("Agent");
+    first.press("i", "Go", "Enter");
+    await expect.poll(() => tree(root)).toEqual({ a: "agent\n" });
+    await first.kill("SIGKILL");
+
+    const editor = await startEditor({ cwd: root });
+    await editor.see("A turn was interrupted, and 2 files changed");
+    editor.press("Space", "D");
+    await editor.see("Changes since the interrupted turn began: Go");
+    editor.press(":revert-all", "Enter");
+    await editor.see("Reverted 2 files");
+    expect(tree(root)).toEqual({ a: "old\n", b: "mine\n" });
+    editor.press("u");
+    await editor.see("Undid");
+    expect(tree(root)).toEqual({ a: "agent\n" });
   });
 
   it("a commit shows what has been committed since", async () => {

@@ -1,6 +1,7 @@
 import { describe, expect, it } from "vitest";
 import { MockGitHub } from "../../../core/test/support/github.js";
 import { git, lacks, repository, scratch, writeFiles } from "../../../core/test/support/sandbox.js";
+import { FOCUS } from "../review/support.js";
 import { newUser, shj, startEditor } from "../support/editor.js";
 
 function diverged() {
@@ -62,6 +63,24 @@ describe("the editor", () => {
     await editor.see("1 suggestion");
     git(cwd, "merge", "--abort");
     await editor.gone("1 suggestion");
+  });
+
+  it("notices markers that another program wrote, when the window gets the focus", async () => {
+    const cwd = repository({ a: "" });
+    const editor = await startEditor({ cwd, columns: 80 });
+    await editor.see(/NOR .* main /);
+    writeFiles(cwd, { a: "<<<<<<< a\n>>>>>>> b\n" });
+    editor.press(FOCUS);
+    await editor.see("1 suggestion");
+  });
+
+  it("notices markers that a command in its terminal wrote", async () => {
+    const editor = await startEditor({ cwd: repository({ a: "" }), columns: 80 });
+    await editor.see(/NOR .* main /);
+    editor.press("Alt+T");
+    await editor.see(/^\$$/m);
+    editor.press("printf '<<<<<<<\\n>>>>>>>\\n' > a", "Enter");
+    await editor.see("1 suggestion");
   });
 
   it("notices markers in a file that it saves", async () => {

@@ -2,7 +2,7 @@
 import { randomUUID } from "node:crypto";
 import * as fs from "node:fs/promises";
 import { devNull } from "node:os";
-import { join } from "node:path";
+import { dirname, join } from "node:path";
 import { statIfAny } from "../edits.js";
 import type { Abortable, Repository } from "../repository.js";
 import { type GitOptions, type GitResult, nulTerminated, runGit } from "../run.js";
@@ -47,7 +47,7 @@ export interface Place {
 
 /** A cache with an index of its own, so that several turns and editors can work at once without a lock. */
 export class Cache {
-  readonly #index: string;
+  readonly index: string;
   /** Read while the cache was being made. It holds until it is used or the index changes. */
   #firstStatus: Status | undefined;
 
@@ -55,7 +55,7 @@ export class Cache {
     readonly place: Place,
     readonly gitDir: string,
   ) {
-    this.#index = join(gitDir, `turn-${randomUUID()}`);
+    this.index = join(gitDir, `turn-${randomUUID()}`);
   }
 
   /** Takes up the newest cache, or starts one. */
@@ -66,12 +66,20 @@ export class Cache {
     const name = current ?? `cache-v1-${Date.now()}-${randomUUID().slice(0, 8)}`;
     const cache = new Cache(place, join(place.directory, name));
     try {
-      if (current) await copyIndex(join(cache.gitDir, "index"), cache.#index);
+      if (current) await copyIndex(join(cache.gitDir, "index"), cache.index);
       else await cache.#create(signal);
     } catch (error) {
       await cache.release();
       throw error;
     }
+    return cache;
+  }
+
+  /** Goes on from the `index` that a killed process left. That is only copied: it may still be locked. */
+  static async resume(place: Place, index: string): Promise<Cache | undefined> {
+    const cache = new Cache(place, dirname(index));
+    if ((await sizeOf(cache.gitDir)) === undefined) return undefined;
+    await copyIndex(index, cache.index);
     return cache;
   }
 
@@ -86,7 +94,7 @@ export class Cache {
       environment: {
         GIT_DIR: this.gitDir,
         GIT_WORK_TREE: root,
-        GIT_INDEX_FILE: this.#index,
+        GIT_INDEX_FILE: this.index,
         GIT_OPTIONAL_LOCKS: "1",
       },
     });
@@ -135,13 +143,13 @@ export class Cache {
   /** Lets the next snapshot start from this index, and notes how many bytes were added. */
   async publish(bytes: number): Promise<void> {
     const temporary = join(this.gitDir, `tmp-${randomUUID()}`);
-    if (await copyIndex(this.#index, temporary)) await fs.rename(temporary, join(this.gitDir, "index"));
+    if (await copyIndex(this.index, temporary)) await fs.rename(temporary, join(this.gitDir, "index"));
     await this.write("size", String(((await sizeOf(this.gitDir)) ?? 0) + bytes));
   }
 
   async release(): Promise<void> {
     const published = (await sizeOf(this.gitDir)) !== undefined;
-    await fs.rm(published ? this.#index : this.gitDir, { recursive: true, force: true });
+    await fs.rm(published ? this.index : this.gitDir, { recursive: true, force: true });
   }
 
   async #create(signal: AbortSignal | undefined): Promise<void> {
@@ -170,7 +178,7 @@ export class Cache {
   /** Starts from the user's index and objects, so that unchanged files are neither read nor copied. */
   async #borrow(repository: Repository, signal: AbortSignal | undefined): Promise<void> {
     await this.write(join("objects", "info", "alternates"), `${join(repository.commonDir, "objects")}\n`);
-    if (!(await copyIndex(join(repository.gitDir, "index"), this.#index))) return;
+    if (!(await copyIndex(join(repository.gitDir, "index"), this.index))) return;
     for (const name of await fs.readdir(repository.gitDir)) {
       if (name.startsWith("sharedindex."))
         await fs.copyFile(join(repository.gitDir, name), join(this.gitDir, name));

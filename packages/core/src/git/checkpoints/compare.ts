@@ -8,6 +8,7 @@ import {
 } from "../changes.js";
 import { type FileContent, type FileEdit, MAX_FILE_BYTES, rebaseEdit, sameContent } from "../edits.js";
 import type { Cache } from "./cache.js";
+import { permissionsOf } from "./permissions.js";
 import type { Change } from "./saved.js";
 import { type Snapshot, stamp } from "./snapshot.js";
 
@@ -59,19 +60,24 @@ export async function compareSnapshots(
       const input = idLines(batch.flatMap(blobsOf));
       const { stdout } = await cache.run(["cat-file", "--batch=", "--buffer"], { input, maxBytes: Infinity });
       let offset = 0;
-      const next = (blob: Blob | undefined, permissions: number | undefined): FileContent | undefined => {
+      const next = (
+        blob: Blob | undefined,
+        { permissions }: Snapshot,
+        path: string,
+      ): FileContent | undefined => {
         if (!blob || blob.mode === "submodule") return undefined;
         // Each blob comes between an empty header line and a newline.
         const start = offset + 1;
         offset = start + sizeOf(blob) + 1;
-        return { mode: blob.mode, bytes: stdout.subarray(start, offset - 1), permissions };
+        return {
+          mode: blob.mode,
+          bytes: stdout.subarray(start, offset - 1),
+          ...permissionsOf(permissions, path),
+        };
       };
       for (const { file, ...blobs } of batch) {
-        const old = next(blobs.before, before.permissions.get(file.oldPath ?? file.path));
-        yield* withoutOwn(
-          { file, before: old, after: next(blobs.after, after.permissions.get(file.path)) },
-          own,
-        );
+        const old = next(blobs.before, before, file.oldPath ?? file.path);
+        yield* withoutOwn({ file, before: old, after: next(blobs.after, after, file.path) }, own);
       }
     }
   }

@@ -36,6 +36,7 @@ export interface Saved {
   readonly label: string;
   readonly time: number;
   readonly uncovered: readonly string[];
+  readonly interrupted?: boolean;
   /** The checkpoint that this one takes back. */
   readonly undoes?: string;
   readonly changes: readonly Change<Extent>[];
@@ -46,7 +47,7 @@ let lastTime = 0;
 /** A turn that changed nothing is not kept. */
 export async function save(
   directory: string,
-  head: Pick<Saved, "kind" | "label" | "uncovered" | "undoes">,
+  head: Pick<Saved, "kind" | "label" | "uncovered" | "interrupted" | "undoes">,
   changes: AsyncIterable<Change> | Iterable<Change>,
 ): Promise<Saved> {
   const time = (lastTime = Math.max(lastTime + 1, Date.now()));

@@ -1,11 +1,10 @@
-import { lstatSync, type Stats } from "node:fs";
-import { readFile } from "node:fs/promises";
 import { basename, join, relative, sep } from "node:path";
 import { ShijimiError } from "../../conventions.js";
-import { ancestors, isForbidden, MAX_FILE_BYTES } from "../edits.js";
+import { ancestors, isForbidden, MAX_FILE_BYTES, statNow } from "../edits.js";
 import type { Abortable } from "../repository.js";
 import { nulTerminated } from "../run.js";
 import type { Cache } from "./cache.js";
+import { filesToCheck, noteCopies, type Permissions, readPermissions } from "./permissions.js";
 
 /** What one snapshot will copy of files that git does not have. With no repository, that is all of them. */
 const MAX_NEW_FILES = 20_000;
@@ -29,8 +28,7 @@ export interface Snapshot {
   readonly skipped: ReadonlySet<string>;
   /** The size and time of files that were left out, to tell whether they change. */
   readonly stamps: ReadonlyMap<string, string>;
-  /** The permissions of files that others may not read, so that they come back that way. */
-  readonly permissions: ReadonlyMap<string, number>;
+  readonly permissions: Permissions;
   /** Whether a `.gitignore` differs from the previous snapshot's. */
   readonly ignoresChanged: boolean;
 }
@@ -42,16 +40,8 @@ interface SnapshotOptions extends Abortable {
   readonly forced?: ReadonlySet<string>;
 }
 
-function stat(root: string, path: string): Stats | undefined {
-  try {
-    return lstatSync(join(root, path));
-  } catch {
-    return undefined;
-  }
-}
-
 export function stamp(root: string, path: string): string {
-  const stats = stat(root, path);
+  const stats = statNow(join(root, path));
   return `${stats?.size} ${stats?.mtimeMs}`;
 }
 
@@ -94,21 +84,16 @@ export async function takeSnapshot(
     }
     return paths;
   };
-  const permissions = new Map(earlier?.permissions ?? (await readPermissions(cache)));
   const sizes = new Map<string, number>();
   const inspect = (path: string): boolean => {
-    const stats = stat(root, path);
+    const stats = statNow(join(root, path));
     if (path.endsWith("/")) skipped.add(path);
     // A name that is not UTF-8 cannot be spelled in a string.
     else if (!stats && path.includes("\ufffd")) skipped.add(path);
     else if (!stats?.isFile() && !stats?.isSymbolicLink()) deleted.push(path);
     else if (stats.size > MAX_FILE_BYTES || (stats.isFile() && isForbidden(join(root, path))))
       skipped.add(path);
-    else {
-      sizes.set(path, stats.size);
-      if (stats.mode & 0o004) permissions.delete(path);
-      else permissions.set(path, stats.mode & 0o777);
-    }
+    else sizes.set(path, stats.size);
     return sizes.has(path);
   };
   const sizeOf = (path: string): number => sizes.get(path) ?? 0;
@@ -119,8 +104,12 @@ export async function takeSnapshot(
   if (copied.length > 0) {
     const input = nulTerminated(copied);
     await cache.run(["update-index", "--add", "--remove", "--replace", "-z", "--stdin"], { input, signal });
-    await cache.write("permissions.json", JSON.stringify([...permissions]));
   }
+  const copies = await noteCopies(cache, copied);
+  const permissions = await readPermissions(
+    root,
+    earlier ? copied : await filesToCheck(cache, copies, { signal }),
+  );
   let commit = status.head;
   const changed = status.staged.length + copied.length + deleted.length > 0;
   if (changed || !commit) {
@@ -141,12 +130,6 @@ export async function takeSnapshot(
     permissions,
     ignoresChanged: [...copied, ...deleted].some((path) => basename(path) === ".gitignore"),
   };
-}
-
-function readPermissions(cache: Cache): Promise<[string, number][]> {
-  return readFile(join(cache.gitDir, "permissions.json"), "utf8")
-    .then((text) => JSON.parse(text) as [string, number][])
-    .catch(() => []);
 }
 
 /** The deepest folder, or file, that holds most of the weight: `src/data/` rather than all of `src/`. */

@@ -16,6 +16,7 @@ import {
 import { type Abortable, Repository } from "../repository.js";
 import { Cache, type Place } from "./cache.js";
 import { compareSnapshots } from "./compare.js";
+import { Journal, type Start } from "./journal.js";
 import * as disk from "./saved.js";
 import { type Snapshot, takeSnapshot } from "./snapshot.js";
 
@@ -40,6 +41,8 @@ export interface Checkpoint {
   /** Changed and beyond undo: ignored, oversized or unreadable files, and folders (`name/`) too large to tell. */
   readonly uncovered: readonly string[];
   readonly undone: boolean;
+  /** Its process was killed, so it also holds whatever changed until {@link CheckpointStore.recover} ended it. */
+  readonly interrupted: boolean;
 }
 
 /** A turn in progress. Call `end` whatever becomes of the turn. */
@@ -81,7 +84,7 @@ export class CheckpointStore {
   readonly #place: Place;
   /** The cache and user's index for which the cache's set of files was last checked against the ignore rules. */
   #aligned: string | undefined;
-  #undoing: Promise<unknown> = Promise.resolve();
+  #last: Promise<unknown> = Promise.resolve();
 
   private constructor(place: Place) {
     this.#place = place;
@@ -109,20 +112,62 @@ export class CheckpointStore {
    */
   async begin({ label = "", signal }: Abortable & { readonly label?: string } = {}): Promise<Recording> {
     await this.#makeDirectory();
+    // An earlier turn that cannot be saved is no reason to leave this one unsaved too.
+    await this.recover().catch(() => undefined);
     const [cache, before] = await this.#start(false, signal).catch((error: unknown) => {
       // The cache borrows the user's objects, which `git gc` may have removed.
       if (errorCode(error) === "git-failed") return this.#start(true, signal);
       throw error;
     });
+    const journal = new Journal(this.#place.directory);
+    const release = (): Promise<void> => journal.remove().finally(() => cache.release());
+    const start = { label, index: relative(this.#place.directory, cache.index), before };
+    await journal.append(start).catch(async (error: unknown) => {
+      await release();
+      throw error;
+    });
     const saves: Promise<FileEdit[]>[] = [];
     let ended: Promise<Checkpoint> | undefined;
+    const noteSave = async (path: string, replaced: Buffer | undefined): Promise<FileEdit[]> => {
+      const edits = await readSave(this.root, path, replaced);
+      // The journal matters only after a crash, so the turn goes on without it.
+      for (const edit of edits) await journal.append(edit).catch(() => undefined);
+      return edits;
+    };
     return {
       absorb: async (path, replaced) => {
-        saves.push(readSave(this.root, path, replaced));
+        if (ended) return;
+        saves.push(noteSave(path, replaced));
         await saves.at(-1);
       },
-      end: () => (ended ??= this.#finish(cache, before, label, saves).finally(() => cache.release())),
+      end: () =>
+        (ended ??= Promise.all(saves)
+          .then((own) => this.#finish(cache, start, own.flat(), false))
+          .finally(release)),
     };
+  }
+
+  /**
+   * Ends the turns whose process was killed, and gives those that changed files. Call it at start-up, since
+   * whatever changes until then counts as theirs; {@link CheckpointStore.begin} also does.
+   */
+  recover(): Promise<Checkpoint[]> {
+    return this.#inOrder(async () => {
+      const { directory } = this.#place;
+      const recovered: Checkpoint[] = [];
+      for await (const journal of Journal.abandoned(directory)) {
+        let cache: Cache | undefined;
+        try {
+          const [start, ...own] = await journal.read();
+          cache = start && (await Cache.resume(this.#place, join(directory, start.index)));
+          if (start && cache) recovered.push(await this.#finish(cache, start, own, true));
+        } finally {
+          await journal.remove();
+          await cache?.release();
+        }
+      }
+      return recovered.filter(({ files }) => files.length > 0);
+    });
   }
 
   /**
@@ -183,8 +228,8 @@ export class CheckpointStore {
   }
 
   #inOrder<T>(work: () => Promise<T>): Promise<T> {
-    const result = this.#undoing.then(work);
-    this.#undoing = result.catch(() => undefined);
+    const result = this.#last.then(work);
+    this.#last = result.catch(() => undefined);
     return result;
   }
 
@@ -222,18 +267,17 @@ export class CheckpointStore {
 
   async #finish(
     cache: Cache,
-    before: Snapshot,
-    label: string,
-    saves: Promise<FileEdit[]>[],
+    { label, before }: Start,
+    own: readonly FileEdit[],
+    interrupted: boolean,
   ): Promise<Checkpoint> {
     const { directory } = this.#place;
     const snapshot = (): Promise<Snapshot> => takeSnapshot(cache, { earlier: before });
     // Git gives up on a file that shrinks while it is read.
     const after = await snapshot().catch(snapshot);
     if (after.ignoresChanged) this.#aligned = undefined;
-    const own = (await Promise.all(saves)).flat();
     const { changes, uncovered } = await compareSnapshots(cache, before, after, own);
-    const saved = await disk.save(directory, { kind: "turn", label, uncovered }, changes);
+    const saved = await disk.save(directory, { kind: "turn", label, uncovered, interrupted }, changes);
     if (saved.changes.length > 0) await disk.prune(directory);
     return summary(saved, false);
   }
@@ -317,6 +361,7 @@ function undoOf(id: string, all: readonly disk.Saved[]): disk.Saved | undefined 
   return all.find((saved) => saved.undoes === id && !undoOf(saved.id, all));
 }
 
-function summary({ id, kind, label, time, changes, uncovered }: disk.Saved, undone: boolean): Checkpoint {
-  return { id, kind, label, time, files: changes.map(({ file }) => file), uncovered, undone };
+function summary(saved: disk.Saved, undone: boolean): Checkpoint {
+  const { id, kind, label, time, changes, uncovered, interrupted = false } = saved;
+  return { id, kind, label, time, files: changes.map(({ file }) => file), uncovered, undone, interrupted };
 }
