@@ -49,6 +49,9 @@ const typeable = (name: string): boolean => !/[\0-\x1f\x7f-\x9f]/.test(name);
 const orFalse = (check: Promise<unknown>): Promise<boolean> =>
   check.then((result) => result !== false).catch(() => false);
 
+const isProgram = (path: string): Promise<boolean> =>
+  orFalse(access(path, constants.X_OK).then(async () => (await stat(path)).isFile()));
+
 async function directories(word: string, cwd: string): Promise<Completion[]> {
   const typed = word.replace(/\\(.)/g, "$1");
   const parent = typed.slice(0, typed.lastIndexOf("/") + 1);
@@ -80,7 +83,7 @@ async function programs(word: string, searchPath: string): Promise<Completion[]>
     0,
     MAX_COMPLETIONS,
   );
-  const runnable = await Promise.all(ranked.map((name) => orFalse(access(paths.get(name)!, constants.X_OK))));
+  const runnable = await Promise.all(ranked.map((name) => isProgram(paths.get(name)!)));
   return ranked
     .filter((_, index) => runnable[index])
     .map((name) => ({

@@ -1,4 +1,4 @@
-import { chmodSync, symlinkSync } from "node:fs";
+import { chmodSync, mkdirSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { complete } from "@shijimi/shell-integration";
 import { expect, it } from "vitest";
@@ -40,5 +40,6 @@ it.each([
 ])("%s", async (marked, expected) => expect(await keys(marked)).toEqual(expected));
 
 it("searches installed programs, those that start with the word first", async () => {
+  mkdirSync(join(cwd, "bin/toolbox"));
   expect(await keys("to▏", { searchPath: join(cwd, "bin") })).toEqual(["\x7f\x7ftool ", "\x7f\x7fretool "]);
 });

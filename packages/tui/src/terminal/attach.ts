@@ -23,12 +23,14 @@ export async function attach(terminal: Terminal, client: TerminalClient): Promis
 
   const painter = new Painter({ depth: 24, light: false });
   let screen: Screen | undefined;
+  /** Why the last input was not sent. */
+  let refusal: string | undefined;
   const draw = (): void => {
     const surface = Surface.blank(stdout.columns, stdout.rows);
     surface.lines(screen?.rows.map((row) => piecesOf(row)) ?? []);
     if (screen?.cursor.visible) surface.cursor(screen.cursor.column, screen.cursor.row, screen.cursor.shape);
-    if (client.state === "reconnecting")
-      surface.right(0, [span(" Reconnecting… ", { ...look.warning, inverse: true })]);
+    const notice = client.state === "reconnecting" ? "Reconnecting…" : refusal;
+    if (notice) surface.right(0, [span(` ${notice} `, { ...look.warning, inverse: true })]);
     stdout.write(painter.paint(surface.frame));
   };
   const fit = (): void => {
@@ -43,6 +45,10 @@ export async function attach(terminal: Terminal, client: TerminalClient): Promis
     screen = next;
     draw();
   });
+  terminal.on("error", ({ message }) => {
+    refusal = message;
+    draw();
+  });
   let focused = true;
   terminal.on("copy", (text) => focused && setClipboard(stdout, text));
   await new Promise<void>((finish) => {
@@ -52,6 +58,7 @@ export async function attach(terminal: Terminal, client: TerminalClient): Promis
     for (const signal of ["SIGTERM", "SIGHUP", "SIGINT"]) process.once(signal, () => finish());
     readInput(stdin, (inputs) => {
       for (const input of inputs) {
+        refusal = undefined;
         if (input.type === "key" && input.raw === DETACH) return finish();
         if (input.type === "focus") ({ focused } = input);
         if (input.type === "key") terminal.send({ type: "key", sequence: input.raw });

@@ -21,6 +21,8 @@ export class CompletionMenu {
   #typed = "";
   /** The report that the items are for, unless a key has gone out since. */
   #for: TerminalInfo["editing"];
+  /** The cells typed so far of the name being completed, so that the items stand under it. */
+  #indent = 0;
   #requests = 0;
 
   constructor(app: App) {
@@ -84,6 +86,7 @@ export class CompletionMenu {
     if (request !== this.#requests) return;
     // A word that is already whole needs no menu.
     this.#items = !asked && items.every(({ keys }) => keys === " ") ? [] : items;
+    this.#indent = textWidth(/[^\s/|&;(]*$/.exec(editing.text.slice(0, editing.cursor))![0]);
     [this.#for, this.#index] = [editing, asked ? 0 : -1];
     if (asked && items.length === 0) this.#app.say("Nothing to complete here");
   }
@@ -96,7 +99,7 @@ export class CompletionMenu {
     const height = Math.min(this.#items.length, MAX_ROWS, Math.max(below, cursor.y));
     const first = Math.max(0, this.#index - height + 1);
     const width = Math.min(MAX_WIDTH, Math.max(...this.#items.map(({ label }) => textWidth(label))) + 2);
-    const x = Math.max(0, Math.min(cursor.x - 1, screen.width - width));
+    const x = Math.max(0, Math.min(cursor.x - this.#indent - 1, screen.width - width));
     const box = screen.area(x, height <= below ? cursor.y + 1 : cursor.y - height, width, height);
     this.#items.slice(first, first + height).forEach(({ label }, y) => {
       box.line(y, [span(` ${label}`)], first + y === this.#index ? look.chosen : look.bar);

@@ -283,6 +283,12 @@ it.skipIf(lacks("less"))("less works: arrows, the wheel, and the screen afterwar
   await editor.see("| less\n$");
 });
 
+it("says so when a paste is too large to send", async () => {
+  const editor = await startTerminal();
+  editor.paste("日".repeat(6_000_000));
+  await editor.see("Not sent: a terminal holds at most 16 MiB");
+});
+
 it.skipIf(lacks("zsh"))("zsh's completion menu inserts, and never runs", async () => {
   const environment = newUser({ environment: { SHELL: "zsh" } });
   writeFiles(environment.HOME, { ".zshrc": "PS1='$ '\n" });
@@ -299,7 +305,7 @@ it.skipIf(lacks("zsh"))("zsh's completion menu inserts, and never runs", async (
   expect(await json("term", "history", id)).toEqual([]);
 
   editor.press("Ctrl+U", "git st");
-  await editor.see(/status\n +stash/);
+  await editor.see(/^\$ git st\n {6}status\n {6}stash/m);
   editor.press("Tab");
   await editor.see(/^\$ git status$/m);
   editor.press("Ctrl+U", "git st");
