@@ -50,6 +50,7 @@ if [[ $- == *i* && ${SHIJIMI_SHELL_INTEGRATION-} != 0 ]]; then
       __shijimi_cwd='\e]633;P;Cwd=${PWD//[[:cntrl:];]/?};'$__shijimi_nonce'\a'
       PS1='\[\e]133;D;$?;nonce='$__shijimi_nonce'\a'$__shijimi_cwd'\e]133;A;nonce='$__shijimi_nonce'\a\]'${PS1-}$__shijimi_input
       PS0=${PS0-}$__shijimi_start
+      builtin printf '\e]133;D;;nonce=%s\a' "$__shijimi_nonce" # So that a redrawn prompt ends no command.
     fi
   elif ((BASH_VERSINFO[0] * 100 + BASH_VERSINFO[1] < 501)); then
     __shijimi_wrap

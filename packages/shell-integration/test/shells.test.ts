@@ -271,7 +271,9 @@ it.each(["set -o posix", "readonly PROMPT_COMMAND=:"])(
 
 it("bash reports through its prompt where PROMPT_COMMAND is read-only", async () => {
   const terminal = await shell("bash", { ".bashrc": "PS1='> '; readonly PROMPT_COMMAND=:" });
-  for (const entry of ["", "cd /", "echo out; (exit 3)", ""]) await type(terminal, entry);
+  terminal.send("half");
+  await expect.poll(() => terminal.read()).toBe("> half");
+  for (const entry of ["\x0c\x15", "cd /", "echo out; (exit 3)", ""]) await type(terminal, entry);
   expect(await terminal.history()).toMatchObject([
     { command: "cd /", exitCode: 0 },
     { command: "echo out; (exit 3)", exitCode: 3, cwd: "/", output: "out" },

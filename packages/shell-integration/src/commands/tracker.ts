@@ -188,7 +188,7 @@ export class CommandTracker extends EventEmitter<CommandTrackerEvents> {
       case "command-end":
         if (this.#open) this.finish(event.exitCode);
         else if (!this.#startSeen) this.#endUnannounced(event.exitCode);
-        // zsh's script opens with a bare end, to say that it marks starts: an empty line is then no command.
+        // A script that repeats its status at every prompt opens with a bare end, to say that it marks starts.
         this.#startSeen ||= verified && event.exitCode === undefined;
         this.#endSeen = true;
         break;
