@@ -92,7 +92,7 @@ export class Launcher {
     signal.throwIfAborted();
     const process = this.#spawn(launch, cwd, mount ? mounted(mount, own, root, cwd) : []);
     const { Connection } = await import("./wire/connection.js");
-    const connection = new Connection(this.title, process, client);
+    const connection = new Connection(() => this.title, process, client);
     const close = (): void => connection.close();
     signal.addEventListener("abort", close);
     void connection.lost.then(() => signal.removeEventListener("abort", close));
@@ -106,7 +106,7 @@ export class Launcher {
       if (profile !== assumed) {
         launch = await this.#prepare(profile, access, root, trusted);
         again ||= Boolean(
-          assumed ?? launch.args ?? launch.environment ?? profile?.program ?? profile?.readsFromDisk,
+          assumed ?? mount ?? launch.args ?? launch.environment ?? profile?.program ?? profile?.readsFromDisk,
         );
       }
       if (again) {
@@ -244,7 +244,8 @@ export class Launcher {
   }
 
   #find(command: string): string {
-    const name = basename(command) === command ? command : resolve(this.root, command);
+    const given = command.replace(/^~(?=[\\/])/, () => this.#home);
+    const name = basename(given) === given ? given : resolve(this.root, given);
     const path = which.sync(name, { nothrow: true, path: this.#environment.PATH });
     if (path) return resolve(path);
     const install = this.profile?.program?.install;

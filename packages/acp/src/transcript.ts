@@ -144,7 +144,8 @@ export class Transcript {
   }
 
   /** Agents announce a call bare and fill it in later, or never announce it at all. */
-  merge({ toolCallId: id, title, kind, status, locations, content, rawInput }: ToolCallPatch): ToolCall {
+  merge(patch: ToolCallPatch): ToolCall {
+    const { toolCallId: id, title, kind, status, locations, content, rawInput, _meta: meta } = patch;
     const old = this.call(id);
     const diffs = content?.flatMap((part) =>
       part.type === "diff"
@@ -168,7 +169,9 @@ export class Transcript {
       diffs: diffs?.length ? diffs : (old?.diffs ?? []),
       command: words.join(" ") || old?.command,
       input,
-      text: text?.slice(-MAX_TOOL_CHARACTERS) ?? old?.text ?? "",
+      text: ((text ?? old?.text ?? "") + (meta?.terminal_output_delta?.data ?? "")).slice(
+        -MAX_TOOL_CHARACTERS,
+      ),
     };
     this.#calls.set(id, this.put(this.#calls.get(id), { type: "tool", call }));
     return call;

@@ -50,6 +50,16 @@ describe("asking first", () => {
     ]);
   });
 
+  it("asks again about a second write to a file, since a yes is for one use", async () => {
+    const t = scripted([
+      { ...EDIT, viaClient: true },
+      { ...VIA_CLIENT, from: "two", to: "three" },
+    ]);
+    t.answer((request) => (t.asked.length === 1 ? request.allow() : request.refuse()));
+    await t.session.run("go");
+    expect([t.asked.length, t.read("a.txt")]).toEqual([2, "two\n"]);
+  });
+
   it("does not write over a change made while the user was asked, nor over bytes that are not UTF-8", async () => {
     const shiftJis = Buffer.from([0x93, 0xfa, 0x96, 0x7b]);
     const t = scripted([VIA_CLIENT, { edit: "jp.txt", to: "x", viaClient: true, unasked: true }], {

@@ -1,8 +1,10 @@
+import { symlinkSync } from "node:fs";
+import { join } from "node:path";
 import { createInterface } from "node:readline";
 import { Readable } from "node:stream";
 import fc from "fast-check";
 import { expect, it } from "vitest";
-import { repository } from "../../core/test/support/sandbox.js";
+import { repository, scratch } from "../../core/test/support/sandbox.js";
 import { readMessages } from "../src/wire/framing.js";
 import { alive, descendants, manage, scripted, startOwner } from "./support.js";
 
@@ -80,7 +82,7 @@ it("reports a death in mid-turn once, keeps the reply, and starts again", async 
   expect(turn).toMatchObject({
     outcome: "failed",
     reply: "half",
-    error: { message: expect.stringMatching(/code 3[^]*out of memory/) },
+    error: { message: expect.stringMatching(/^Scripted agent exited with code 3[^]*out of memory/) },
   });
   expect((await t.session.run("again")).reply).toBe("ok");
   expect(t.notices()).toEqual([turn.error.message, expect.stringContaining("does not remember")]);
@@ -95,6 +97,14 @@ it("withdraws the open request of an agent that dies, and reports a death betwee
   process.kill(pidOf(t), "SIGKILL");
   await expect.poll(() => t.notices().filter((text) => text.includes("SIGKILL"))).toHaveLength(2);
   expect(t.session.guard).toBeUndefined();
+});
+
+it("finds a command under ~", async () => {
+  const t = scripted([{ say: "Hello." }], { program: true });
+  const HOME = scratch();
+  symlinkSync(t.agent.command, join(HOME, "agent"));
+  const { session } = manage(t.root, { ...t.agent, command: "~/agent", environment: { HOME } });
+  expect((await session.run("go")).reply).toBe("Hello.");
 });
 
 it("lays the agent's environment over the inherited one", async () => {

@@ -6,7 +6,7 @@ import { createInterface } from "node:readline";
 import { builtInProfiles, tasks } from "@shijimi/acp";
 import { describe, expect, it, onTestFinished } from "vitest";
 import { git, lacks, program, repository, scratch, writeFiles } from "../../core/test/support/sandbox.js";
-import { agents, claude, codex, gemini, NOTES } from "./lab/agents.js";
+import { agents, claude, codex, codexPatch, gemini, NOTES } from "./lab/agents.js";
 import { ScriptedModel } from "./lab/model.js";
 import { alive, descendants, manage, readIfAny, startOwner } from "./support.js";
 
@@ -159,6 +159,17 @@ describe.each(agents)("$name, with edits, a command and an MCP tool pre-approved
     await expect.poll(ran).toEqual(expect.arrayContaining(["hook-ran", "server-ran"]));
     expect(t.model.requests.at(-1).raw).toContain("FIRST-PROMPT");
     expect(t.session.entries.filter(({ text }) => text === "FIRST-PROMPT")).toHaveLength(1);
+  });
+
+  it("the repository's notes wait for trust, and are listed as held back", async () => {
+    const name = { claude: "CLAUDE.md", gemini: "GEMINI.md", codex: "AGENTS.md" }[agent.name];
+    const t = await lab(agent, { trusted: false, files: { [name]: "NOTES-FILE" } });
+    await t.run("go");
+    expect(t.model.seen).not.toContain("NOTES-FILE");
+    expect(await t.manager.heldBack()).toEqual([`${name} (read by ${t.manager.title})`]);
+    t.manager.trusted = true;
+    await t.run("go");
+    expect(t.model.seen).toContain("NOTES-FILE");
   });
 
   it("@path in a log reads nothing; mentioned by the user, the file gets there", async () => {
@@ -320,6 +331,18 @@ describe("codex", () => {
       expect([existsSync(t.path("made")), t.asked.length]).toEqual([control, control ? 0 : 1]);
     },
   );
+
+  it("shows both ends of a move before it is allowed, and a command's output after", async () => {
+    const t = await lab(codex, { files: { "b.txt": "overwritten\n" } });
+    t.answer("allow");
+    const move = `*** Update File: ${t.path("a.txt")}\n*** Move to: ${t.path("b.txt")}\n@@\n-alpha\n+moved`;
+    await t.run("go", codexPatch(move), codex.shell("cat b.txt"));
+    expect(t.asked[0].call.diffs).toEqual([
+      { path: t.path("a.txt"), oldText: "alpha\nON-DISK\n", newText: "" },
+      { path: t.path("b.txt"), oldText: "overwritten\n", newText: "moved\nON-DISK\n" },
+    ]);
+    expect(t.calls().at(-1).text).toBe("moved\nON-DISK\n");
+  });
 
   it("leaves what it makes in the real home, sees later changes there, and signs out of it", async () => {
     const t = await lab(codex);

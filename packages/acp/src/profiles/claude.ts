@@ -46,7 +46,14 @@ export const claude: AgentProfile = {
   askingModes: ["default", "plan"],
   toolless: true,
   expandsMentions: true,
-  repositoryFiles: [".claude/settings.json", ".claude/settings.local.json", ".mcp.json", "CLAUDE.md"],
+  repositoryFiles: [
+    ".claude/settings.json",
+    ".claude/settings.local.json",
+    ".mcp.json",
+    "CLAUDE.md",
+    "CLAUDE.local.md",
+    ...["CLAUDE.md", "rules", "skills", "commands", "agents"].map((name) => `.claude/${name}`),
+  ],
   launch: ({ access, trusted }) => ({
     session: {
       _meta: {

@@ -78,7 +78,7 @@ export const codex: AgentProfile = {
   askingModes: ["read-only"],
   expandsMentions: false,
   cancelLeavesCommands: true,
-  repositoryFiles: [".codex/config.toml", ".codex/hooks.json", ".codex/rules"],
+  repositoryFiles: [".codex/config.toml", ".codex/hooks.json", ".codex/rules", "AGENTS.md"],
 
   async launch(context) {
     const { access, root, trusted, environment } = context;

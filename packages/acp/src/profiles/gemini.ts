@@ -145,7 +145,7 @@ export const gemini: AgentProfile = {
   // Told, rightly, that a file does not exist, it cannot create it.
   readsFromDisk: true,
   modeInText: /^\[MODE_UPDATE\] (\w+)$/,
-  repositoryFiles: [".gemini/settings.json", ".gemini/.env"],
+  repositoryFiles: [".gemini/settings.json", ".gemini/.env", "GEMINI.md", ".gemini/skills", ".agents/skills"],
   distrust: { GEMINI_CLI_TRUST_WORKSPACE: "false" },
 
   async launch(context) {

@@ -1,14 +1,12 @@
-import { isUtf8 } from "node:buffer";
-import { basename, dirname, isAbsolute } from "node:path";
+import { isAbsolute } from "node:path";
 import type { PermissionOption, ReadTextFileRequest, WriteTextFileRequest } from "@agentclientprotocol/sdk";
-import { ShijimiError } from "@shijimi/core";
-import { readContent } from "@shijimi/core/git";
+import { errorMessage, ShijimiError } from "@shijimi/core";
 import { realPath, writeWhole } from "@shijimi/core/system";
 import type { Access } from "../profiles/profile.js";
-import { table } from "../profiles/settings-file.js";
 import { pathsOf, type ToolCall, type Transcript } from "../transcript.js";
 import type { ToolCallPatch } from "../wire/schemas.js";
 import type { Requests } from "./requests.js";
+import { readDisk, withWholeFiles } from "./whole-files.js";
 import type { Workspace } from "./workspace.js";
 
 const onlyLooks = ({ kind, diffs }: ToolCall): boolean =>
@@ -17,46 +15,16 @@ const onlyLooks = ({ kind, diffs }: ToolCall): boolean =>
 /** Our own tool calls, for file requests that came without one. */
 let ownCalls = 0;
 
-async function readDisk(path: string): Promise<string | undefined> {
-  const content = await readContent(dirname(path), basename(path));
-  if (content && !isUtf8(content.bytes)) throw new ShijimiError("not-utf8", `${path} is not UTF-8 text`);
-  return content?.bytes.toString();
-}
-
-/**
- * Claude gives only the text it replaces, however often that occurs, and shows a file that it overwrites as new.
- * The user should see what would really happen, and to which file, if a link is in the way.
- */
-async function withWholeFiles(call: ToolCall): Promise<ToolCall> {
-  const everywhere = table(call.input).replace_all === true;
-  const diffs = call.diffs.map(async (diff) => {
-    const path = realPath(diff.path);
-    const whole = (await readDisk(path).catch(() => undefined))?.replaceAll("\r\n", "\n");
-    const [from, to] = [diff.oldText, diff.newText].map((text) => text.replaceAll("\r\n", "\n")) as [
-      string,
-      string,
-    ];
-    if (!whole?.includes(from) || whole === from) return { ...diff, path };
-    const newText = !from
-      ? to
-      : everywhere
-        ? whole.replaceAll(from, () => to)
-        : whole.replace(from, () => to);
-    return { path, oldText: whole, newText };
-  });
-  return { ...call, diffs: await Promise.all(diffs) };
-}
-
 /** Decides, for one turn, what the agent may read, write and run. */
 export class Gate {
   /** How many requests were refused without asking the user. */
   refusals = 0;
   /** The calls whose requests the agent took back before the user had answered. */
   readonly withdrawn = new Set<string>();
-  /** The real paths that the user has let the agent read, and write. */
-  readonly #granted = { read: new Set<string>(), write: new Set<string>() };
-  /** The user allowed an edit that named no file. */
-  #anyWrite = false;
+  /** The real paths that the user has let the agent read. */
+  readonly #readable = new Set<string>();
+  /** The real paths of each allowed call that may write. One that named none may write in the workspace. */
+  readonly #writers = new Map<string, readonly string[]>();
 
   constructor(
     readonly access: Access,
@@ -89,7 +57,7 @@ export class Gate {
   /** Only a dirty buffer is served: a clean one may be behind the disk. */
   async read({ path, line, limit }: ReadTextFileRequest, signal: AbortSignal): Promise<string> {
     const real = this.#resolve(path);
-    if (this.workspace.inside(real) === undefined && !this.#granted.read.has(real))
+    if (this.workspace.inside(real) === undefined && !this.#readable.has(real))
       await this.#clear({ title: `Read ${path}`, kind: "read", locations: [{ path }] }, signal, () =>
         Promise.resolve(),
       );
@@ -109,15 +77,13 @@ export class Gate {
   async write({ path, content }: WriteTextFileRequest, signal: AbortSignal): Promise<void> {
     const real = this.#resolve(path);
     const oldText = await readDisk(real);
-    const free = (this.#anyWrite || this.access === "own") && this.workspace.inside(real) !== undefined;
     const write = async (): Promise<void> => {
       if ((await readDisk(real)) !== oldText)
         throw new ShijimiError("stale", `${path} changed while the user was asked`);
       await writeWhole(real, content);
       await this.workspace.reload([real]);
     };
-    const allowed = free || this.#granted.write.has(real);
-    if (allowed && (await this.workspace.unsaved([real])).length === 0) return write();
+    if (this.#mayWrite(real) && (await this.workspace.unsaved([real])).length === 0) return write();
     const title = `Write ${this.workspace.name(real)}`;
     await this.#clear(
       {
@@ -129,6 +95,19 @@ export class Gate {
       signal,
       write,
     );
+  }
+
+  /** A yes is for one use, so it ends with its call. */
+  #mayWrite(path: string): boolean {
+    const inside = this.workspace.inside(path) !== undefined;
+    if (inside && this.access === "own") return true;
+    return [...this.#writers].some(([id, paths]) => {
+      const status = this.transcript.call(id)?.status;
+      return (
+        (status === "pending" || status === "in_progress") &&
+        (paths.length > 0 ? paths.includes(path) : inside)
+      );
+    });
   }
 
   #resolve(path: string): string {
@@ -151,7 +130,10 @@ export class Gate {
       this.#refuse(call, answer ?? false);
       throw new ShijimiError("refused", `Refused: ${answer || "the user said no"}`);
     }
-    await work();
+    await work().catch((error: unknown) => {
+      this.#refuse(call, errorMessage(error));
+      throw error;
+    });
     this.transcript.merge({ toolCallId, status: "completed" });
   }
 
@@ -174,11 +156,9 @@ export class Gate {
     const objection = await this.#objection(call, paths);
     if (signal.aborted) return undefined;
     if (objection) return objection;
-    for (const path of paths) {
-      this.#granted.read.add(path);
-      if (!onlyLooks(call)) this.#granted.write.add(path);
-    }
-    this.#anyWrite ||= paths.length === 0 && (call.kind === "edit" || call.kind === "other");
+    for (const path of paths) this.#readable.add(path);
+    if (paths.length > 0 ? !onlyLooks(call) : call.kind === "edit" || call.kind === "other")
+      this.#writers.set(call.id, paths);
     return true;
   }
 

@@ -34,12 +34,13 @@ function refusal(path: string): (error: unknown) => never {
 export class Connection {
   /** Settles when nothing more can arrive, with the reason. */
   readonly lost: Promise<ShijimiError>;
-  readonly #name: string;
+  /** The agent says its name only once it is connected. */
+  readonly #name: () => string;
   readonly #rpc: acp.ClientConnection;
   /** The ids of our requests. The SDK prints an answer to any other. */
   readonly #awaited = new Set<unknown>();
 
-  constructor(name: string, process: RunningProgram, client: Client) {
+  constructor(name: () => string, process: RunningProgram, client: Client) {
     this.#name = name;
     const incoming = this.#incoming(process, client);
     // Pulled only once the message before has taken effect, so updates keep their place among the others.
@@ -80,7 +81,7 @@ export class Connection {
       const cause: unknown = this.#rpc.signal.reason;
       const { how, stderr } = await process.end();
       const what = cause instanceof ShijimiError ? cause.message : how;
-      return new ShijimiError("agent-exited", `${name} ${what}.${stderr && ` Its last words:\n${stderr}`}`);
+      return new ShijimiError("agent-exited", `${name()} ${what}.${stderr && ` Its last words:\n${stderr}`}`);
     });
   }
 
@@ -99,7 +100,7 @@ export class Connection {
     });
     const { success, data } = answers[shape].safeParse(answer ?? {});
     if (!success)
-      throw new ShijimiError("agent-error", `${this.#name} gave an answer to ${method} that is not ACP.`);
+      throw new ShijimiError("agent-error", `${this.#name()} gave an answer to ${method} that is not ACP.`);
     return data as Answers[Shape];
   }
 
@@ -114,13 +115,15 @@ export class Connection {
 
   #explain(cause: acp.RequestError): ShijimiError {
     if (SIGN_IN_CODES.includes(cause.code))
-      return new ShijimiError("signed-out", `${this.#name} is not signed in (${cause.message}).`, { cause });
+      return new ShijimiError("signed-out", `${this.#name()} is not signed in (${cause.message}).`, {
+        cause,
+      });
     const { details, message } = (cause.data ?? {}) as { details?: unknown; message?: unknown };
     const more = [details, message]
       .filter((each) => typeof each === "string")
       .find((each) => !cause.message.includes(each));
     const reason = [cause.message, more ?? []].flat().join(": ");
-    return new ShijimiError("agent-error", `${this.#name} reported an error: ${reason}`, { cause });
+    return new ShijimiError("agent-error", `${this.#name()} reported an error: ${reason}`, { cause });
   }
 
   /** Hands updates straight to the client, and yields what the SDK can take without printing. */

@@ -38,6 +38,8 @@ export const toolCall = z.object({
   status: maybe(z.enum(["pending", "in_progress", "completed", "failed"])),
   locations: maybe(listOf(z.object({ path: text, line: maybe(z.number()) }))),
   rawInput: z.unknown().optional(),
+  // Codex's own addition: the next piece of a command's output.
+  _meta: maybe(z.object({ terminal_output_delta: maybe(z.object({ data: text })) })),
   content: maybe(
     listOf(
       z.discriminatedUnion("type", [

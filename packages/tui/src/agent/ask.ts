@@ -6,7 +6,7 @@ import { workspaceRoot } from "../paths.js";
 import { requireSettings } from "../settings/read.js";
 import { isTrusted } from "../trust/store.js";
 import { commandLine, noAgent } from "./advice.js";
-import { callDetail, changedLines, STATUS_MARKS } from "./calls.js";
+import { callTitle, changedLines, describeCall, STATUS_MARKS } from "./calls.js";
 
 export interface AskOptions {
   readonly readOnly?: boolean;
@@ -45,12 +45,13 @@ class Output {
 }
 
 function describe(call: ToolCall, root: string): string {
-  return [call.title, callDetail(call), ...changedLines(call, root)].filter(Boolean).join("\n");
+  const { title, detail, places } = describeCall(call, root);
+  return [title, detail, places, ...changedLines(call, root)].filter(Boolean).join("\n");
 }
 
-function progress(entry: Entry): string | undefined {
+function progress(entry: Entry, root: string): string | undefined {
   if (entry.type === "tool" && (entry.call.status === "completed" || entry.call.status === "failed"))
-    return `${STATUS_MARKS[entry.call.status]} ${entry.call.title}`;
+    return `${STATUS_MARKS[entry.call.status]} ${callTitle(entry.call, root)}`;
   if (entry.type === "notice" && entry.level !== "error") return entry.text;
   if (entry.type !== "changes") return undefined;
   const paths = [...entry.checkpoint.files.map(({ path }) => path), ...entry.checkpoint.uncovered];
@@ -61,7 +62,7 @@ function show(session: AgentSession, root: string, { yes, json }: AskOptions, ou
   const shown = new Map<number, string | undefined>();
   if (!json) session.on("text", (text) => output.reply(text));
   session.on("entry", (entry) => {
-    const line = progress(entry);
+    const line = progress(entry, root);
     if (line && line !== shown.get(entry.id)) output.aside(line);
     if (line) shown.set(entry.id, line);
   });
@@ -77,7 +78,9 @@ function show(session: AgentSession, root: string, { yes, json }: AskOptions, ou
       output.aside(request.type === "consent" ? request.message : describe(request.call, root));
       if (await askYesNo(request.type === "consent" ? "Send?" : "Allow?")) return request.allow();
     } else if (request.type === "permission") {
-      output.aside(`Refused, since there is no terminal to ask at and no --yes: ${request.call.title}`);
+      output.aside(
+        `Refused, since there is no terminal to ask at and no --yes: ${callTitle(request.call, root)}`,
+      );
     }
     request.refuse();
   }

@@ -10,8 +10,7 @@ import { ask } from "../widgets/ask.js";
 import { page } from "../widgets/pager.js";
 import { pick } from "../widgets/picker.js";
 import type { Agents } from "./agents.js";
-import { shortTitle } from "./entries.js";
-import { callDetail, changedLines } from "./calls.js";
+import { changedLines, describeCall } from "./calls.js";
 
 /** A `y` this soon after the card took the keyboard was meant for the editor. */
 const STRAY_KEY_MS = 400;
@@ -158,7 +157,7 @@ export class Card {
     }
     const { call } = request;
     const { root } = this.#app;
-    const detail = callDetail(call);
+    const { title, detail, places } = describeCall(call, root);
     const diffs = whole
       ? changedLines(call, root).map((line) => [span(line, LINE_LOOKS[line.slice(0, 2)] ?? look.bold)])
       : call.diffs.flatMap(({ path, oldText, newText }) =>
@@ -168,14 +167,6 @@ export class Card {
             CARD.rows,
           ),
         );
-    const title =
-      call.command !== undefined && call.title.includes(call.command) ? "" : shortTitle(call, root);
-    const places =
-      diffs.length > 0
-        ? []
-        : call.locations
-            .map(({ path }) => displayPath(root, path))
-            .filter((path) => !`${title} ${detail}`.includes(path));
-    return [...text(title, look.bold), ...text(detail), ...text(places.join("\n"), look.muted), ...diffs];
+    return [...text(title, look.bold), ...text(detail), ...text(places, look.muted), ...diffs];
   }
 }

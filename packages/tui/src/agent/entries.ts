@@ -4,7 +4,7 @@ import { plural } from "@shijimi/core";
 import type { Checkpoint } from "@shijimi/core/git";
 import { type Line, look, span } from "../screen/style.js";
 import type { Block } from "../widgets/blocks.js";
-import { STATUS_MARKS } from "./calls.js";
+import { callTitle, STATUS_MARKS } from "./calls.js";
 
 const MARK_LOOKS = {
   pending: look.muted,
@@ -18,16 +18,8 @@ const TITLE_CHARACTERS = 300;
 const OUTPUT_LINES = 3;
 const LISTED_FILES = 12;
 
-const VERBS: Partial<Record<ToolCall["kind"], string>> = { read: "Read ", edit: "Edit ", search: "Search " };
-
-/** A title with the workspace's path taken out, and a verb where the agent gives only the file. */
-export function shortTitle({ title, kind }: ToolCall, root: string): string {
-  const verb = /^\p{Lu}\p{Ll}+(\s|$)|^grep /u.test(title) ? "" : (VERBS[kind] ?? "");
-  return verb + title.replaceAll(`${root}/`, "");
-}
-
 function toolLines(call: ToolCall, root: string): Line[] {
-  const title = shortTitle(call, root);
+  const title = callTitle(call, root);
   const start = title.slice(0, TITLE_CHARACTERS).split("\n", 1)[0]!;
   const shown = start === title ? title : `${start}…`;
   const told = call.status === "failed" || (call.kind === "execute" && call.status === "completed");

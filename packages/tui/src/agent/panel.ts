@@ -208,7 +208,11 @@ export class AgentPanel implements View {
     const parts = [
       this.text.following ? "" : "↓ G",
       usage?.size ? `${Math.round((100 * usage.used) / usage.size)}%` : "",
-      amount > 0 ? (currency === "USD" ? `$${amount.toFixed(2)}` : `${amount.toFixed(2)} ${currency}`) : "",
+      amount >= 0.005
+        ? currency === "USD"
+          ? `$${amount.toFixed(2)}`
+          : `${amount.toFixed(2)} ${currency}`
+        : "",
       model?.choices.find(({ value }) => value === model.value)?.name ?? "",
     ].filter(Boolean);
     while (parts.length > 0 && lineWidth([...left, span(` ${parts.join(" · ")} `)]) >= row.width) parts.pop();

@@ -95,18 +95,19 @@ export class Prompt {
       await session.start();
       // Agents send their commands a moment after the session has opened.
       if (session.commands.length === 0)
-        session.once(
-          "change",
-          () =>
-            this.#word?.startsWith("/") &&
-            session.commands.length > 0 &&
-            this.#app.background(this.#complete(this.#word)),
-        );
+        session.off("change", this.#onCommands).on("change", this.#onCommands);
     }
     const all =
       session?.commands.map(({ name, description }) => ({ text: `/${name}`, detail: description })) ?? [];
     return all.filter(({ text }) => text.startsWith(word)).sort((a, b) => a.text.length - b.text.length);
   }
+
+  readonly #onCommands = (): void => {
+    const { session } = this.#agents;
+    if (!session?.commands.length) return;
+    session.off("change", this.#onCommands);
+    if (this.#word?.startsWith("/")) this.#app.background(this.#complete(this.#word));
+  };
 
   async #paths(query: string): Promise<Completion[]> {
     this.#files ??= listFiles(this.#app.root);

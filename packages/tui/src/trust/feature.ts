@@ -16,7 +16,7 @@ async function askToTrust(app: App): Promise<void> {
   const detail = [
     app.root,
     "",
-    "Language servers will start, and agents will use this repository's hooks, MCP servers and allow rules. They can run any program as you.",
+    "Language servers will start, and agents will use this repository's instructions, hooks and MCP servers. They can run any program as you.",
     ...(held.length > 0 ? ["", "Held back now:", ...held.map((thing) => `• ${thing}`)] : []),
   ];
   if (await confirm(app, "Trust this workspace?", detail.join("\n"))) await change(app, true);

@@ -26,6 +26,13 @@ describe("shj ask", () => {
     expect(place.requests().at(-1).params.prompt).toEqual([{ type: "text", text: "two words" }]);
   });
 
+  it("names the files of an edit whose title does not", async () => {
+    const call = { toolCallId: "1", title: "Edit files", kind: "edit", status: "completed" };
+    const locations = [{ path: "a.txt" }, { path: "src/b.txt" }];
+    const place = withAgent([{ update: { sessionUpdate: "tool_call", ...call, locations } }]);
+    expect((await shj(["ask", "go"], place)).stderr).toBe("● Edit a.txt, src/b.txt\n");
+  });
+
   it("reads standard input as the prompt or, beside other words, as quoted data", async () => {
     const place = withAgent([]);
     await shj(["ask", "-"], { ...place, input: "piped" });
