@@ -28,6 +28,8 @@ export interface ChangedFile {
 /** The files that differ between a base and the working tree. Their contents are read on demand. */
 export interface ChangeSet {
   readonly root: string;
+  /** Set where this commit stands in for the working tree. The files on disk then play no part. */
+  readonly head?: string;
   /** Sorted by path. */
   readonly files: readonly ChangedFile[];
   /** Compares one of `files` at the base with the file as it is on disk now. */
@@ -89,6 +91,17 @@ export function describeChange(
   const file: ChangedFile = { path, status, added: 0, removed: 0, binary: false, ...renamed };
   const { kind, text } = diffFile(file, before, after);
   return { ...file, ...countLines(text), binary: kind !== "text" };
+}
+
+/** Compares the commits of a submodule. A side that is no submodule has none. */
+export function diffSubmodule(
+  file: ChangedFile,
+  before: Blob | undefined,
+  after: Blob | undefined,
+): FileDiff {
+  const line = (side: Blob | undefined): string =>
+    side?.mode === "submodule" ? `Submodule at ${side.id}\n` : "";
+  return { ...withoutLines(file, "submodule"), text: diffText(line(before), line(after)) };
 }
 
 export function withoutLines(file: ChangedFile, kind: FileDiff["kind"]): FileDiff {

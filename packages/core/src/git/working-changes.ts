@@ -4,18 +4,17 @@ import { join } from "node:path";
 import { ShijimiError } from "../conventions.js";
 import {
   type ChangeSet,
+  diffSubmodule,
   type FileDiff,
   loadDiff,
   parseRawDiff,
   RAW_DIFF,
   RAW_DIFF_CONFIG,
   type RawChange,
-  withoutLines,
 } from "./changes.js";
 import { type FileContent, isBinary, isForbidden, MAX_FILE_BYTES, statIfAny } from "./edits.js";
 import type { Abortable, Repository } from "./repository.js";
 import { type GitOptions, nulTerminated, runGit } from "./run.js";
-import { diffText } from "./text-diff.js";
 
 /** Options of {@link workingChanges}. */
 export interface WorkingChangesOptions extends Abortable {
@@ -102,11 +101,11 @@ async function loadChange(repository: Repository, change: RawChange, access: Acc
   const { file, before: blob } = change;
   if (blob?.mode === "submodule" || change.after?.mode === "submodule") {
     const cwd = join(repository.root, file.path);
-    let now = change.after?.mode === "submodule" && change.after.id;
+    let now = change.after;
     // Git gives zeros for one that differs from the index. Another may not even be cloned.
-    if (now && /^0+$/.test(now)) now = (await runGit(["rev-parse", "HEAD"], { cwd })).text;
-    const line = (id?: string | false): string => (id ? `Submodule at ${id}\n` : "");
-    return { ...withoutLines(file, "submodule"), text: diffText(line(blob?.id), line(now)) };
+    if (now?.mode === "submodule" && /^0+$/.test(now.id))
+      now = { ...now, id: (await runGit(["rev-parse", "HEAD"], { cwd })).text };
+    return diffSubmodule(file, blob, now);
   }
   return loadDiff(repository.root, file, async (after) => {
     if (!after && file.path.includes("\ufffd"))

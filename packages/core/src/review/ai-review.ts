@@ -96,6 +96,13 @@ export async function aiReview(options: AiReviewOptions): Promise<AiReviewResult
     return [path, inside, inside.replace(/^[ab]\//, "")].find((candidate) => patches.has(candidate));
   };
 
+  /** The files of another branch are no edits to this one. */
+  const changedHere = async (): Promise<ReadonlySet<string | undefined>> => {
+    if (!(await review.isCheckedOut())) return new Set();
+    const { files } = await workingChanges(repository, { base: pullRequest.head, signal });
+    return new Set([...files.flatMap(({ path, oldPath }) => [path, oldPath]), ...(unsaved?.() ?? [])]);
+  };
+
   for (const [index, diff] of parts.entries()) {
     const [number, count] = [index + 1, parts.length];
     const data = [
@@ -114,11 +121,7 @@ export async function aiReview(options: AiReviewOptions): Promise<AiReviewResult
     }
     if (findings.length === 0) continue;
 
-    const { files } = await workingChanges(repository, { base: pullRequest.head, signal });
-    const changed = new Set([
-      ...files.flatMap(({ path, oldPath }) => [path, oldPath]),
-      ...(unsaved?.() ?? []),
-    ]);
+    const changed = await changedHere();
     for (const finding of findings) {
       const path = resolve(finding.path);
       if (path === undefined) result.foreign++;

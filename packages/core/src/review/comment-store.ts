@@ -57,6 +57,8 @@ const replySchema = z.object({
   copies: z.int().optional(),
 });
 
+const draftSchema = z.object({ text: z.string() });
+
 export type StoredReply = z.infer<typeof replySchema>;
 export type StoredComment = z.infer<typeof commentSchema> & { readonly id: string };
 export type Submission = z.infer<typeof submissionSchema>;
@@ -118,15 +120,28 @@ export class CommentStore {
   }
 
   reply(thread: string): Promise<StoredReply | undefined> {
-    return this.#read(this.#replyFile(thread), replySchema);
+    return this.#read(this.#threadFile("reply", thread), replySchema);
   }
 
   saveReply(thread: string, reply: StoredReply): Promise<void> {
-    return this.#write(this.#replyFile(thread), reply);
+    return this.#write(this.#threadFile("reply", thread), reply);
   }
 
   removeReply(thread: string): Promise<void> {
-    return rm(this.#replyFile(thread), { force: true });
+    return rm(this.#threadFile("reply", thread), { force: true });
+  }
+
+  /** What is being typed as a reply to `thread` or, with none, as the summary. */
+  async draft(thread?: string): Promise<string | undefined> {
+    return (await this.#read(this.#threadFile("draft", thread), draftSchema))?.text;
+  }
+
+  saveDraft(text: string, thread?: string): Promise<void> {
+    return this.#write(this.#threadFile("draft", thread), { text });
+  }
+
+  removeDraft(thread?: string): Promise<void> {
+    return rm(this.#threadFile("draft", thread), { force: true });
   }
 
   /**
@@ -158,8 +173,8 @@ export class CommentStore {
   }
 
   /** In hexadecimal, since ids differ by case and some file systems do not. */
-  #replyFile(thread: string): string {
-    return join(this.folder, `reply-${Buffer.from(thread).toString("hex")}.json`);
+  #threadFile(kind: "reply" | "draft", thread: string | undefined): string {
+    return join(this.folder, `${kind}-${thread ? Buffer.from(thread).toString("hex") : "summary"}.json`);
   }
 
   async #read<Value>(file: string, schema: z.ZodType<Value>): Promise<Value | undefined> {

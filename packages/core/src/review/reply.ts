@@ -48,6 +48,8 @@ async function wentThrough(job: ReplyJob, { body, copies }: StoredReply): Promis
 
 /** The text of a reply that is not known to be on GitHub. Empty if there is none. */
 export async function unsentReply(job: ReplyJob): Promise<string> {
+  const draft = await job.store.draft(job.thread);
+  if (draft !== undefined) return draft;
   const reply = await job.store.reply(job.thread);
   if (!reply) return "";
   // If GitHub cannot be asked now, sending asks again.
@@ -79,6 +81,7 @@ export function sendReply(job: ReplyJob, body: string): Promise<ReplyOutcome> {
     const last = await store.reply(thread);
     const reply = last?.body === body ? last : { body };
     await store.saveReply(thread, reply);
+    await store.removeDraft(thread);
     const outcome = await post(job, reply).catch((cause: unknown) => {
       endpoint.signal?.throwIfAborted();
       const message = `${errorMessage(cause).replace(/\.$/, "")}. Your reply is kept, and is not posted twice`;

@@ -1,4 +1,6 @@
 import { ShijimiError } from "../conventions.js";
+import type { ChangeSet } from "../git/changes.js";
+import { commitChanges } from "../git/commit-changes.js";
 import type { Abortable, Repository } from "../git/repository.js";
 import type { Endpoint } from "./api.js";
 import type { CommentStore, NewComment, StoredComment, UnsentComment } from "./comment-store.js";
@@ -6,7 +8,7 @@ import { describePlace, onFile } from "./comment-text.js";
 import { type LineMap, lineMap } from "./line-map.js";
 import { type FilePatch, inDiff, readPatches } from "./patch.js";
 import type { LineSpan, PullRequest } from "./pull-request.js";
-import { readRemotes } from "./remotes.js";
+import { readBranchOrigin, readRemotes } from "./remotes.js";
 import { type ReplyOutcome, sendReply, unsentReply } from "./reply.js";
 import { recoverReview, submitReview, type SubmittedReview, type Verdict } from "./submit.js";
 
@@ -85,10 +87,30 @@ export class Review {
     throw new ShijimiError("no-merge-base", `${cause}. In a shallow clone, run \`git fetch --unshallow\``);
   }
 
-  /** Whether the working tree's HEAD holds the pull request's head, so that the files here show all of it. */
+  /**
+   * Whether the working tree shows this pull request: HEAD is its head, or is its branch with commits still to
+   * push. A branch stacked on it, or one that it was merged into, holds other work too and does not count.
+   */
   async isCheckedOut(): Promise<boolean> {
-    const options = { revisions: [this.pullRequest.head, "HEAD"], accept: "any" } as const;
-    return (await this.repository.run(["merge-base", "--is-ancestor"], options)).exitCode === 0;
+    const { repository } = this;
+    const { head, headBranch, number, state } = this.pullRequest;
+    if ((await repository.commit("HEAD")) === head) return true;
+    if (state !== "open") return false;
+    const origin = await readBranchOrigin(repository, await readRemotes(repository));
+    if (origin?.number ? origin.number !== number : origin?.branch !== headBranch) return false;
+    const options = { revisions: [head, "HEAD"], accept: "any" } as const;
+    return (await repository.run(["merge-base", "--is-ancestor"], options)).exitCode === 0;
+  }
+
+  /** The pull request's own changes, as pushed, whatever is checked out. */
+  changes({ signal }: Abortable = {}): Promise<ChangeSet> {
+    // Trusted, so that a partial clone may fetch.
+    return commitChanges(this.repository, this.mergeBase, this.pullRequest.head, { trusted: true, signal });
+  }
+
+  /** Whether the pull request changes a file, and so takes comments on it. */
+  async covers(path: string): Promise<boolean> {
+    return (await this.patches()).has(path);
   }
 
   /** @internal */
@@ -122,10 +144,13 @@ export class Review {
 
   /**
    * Keeps a comment until the review is submitted. One on lines outside the diff, which GitHub would not take,
-   * becomes a file comment that starts with their numbers.
+   * becomes a file comment that starts with their numbers. To keep a comment as it is typed, `replace` its last state.
    * @throws ShijimiError `not-in-pull-request`, `empty-comment` or `comment-too-long`.
    */
-  async add({ path, lines, body, author }: NewComment): Promise<UnsentComment> {
+  async add(
+    { path, lines, body, author }: NewComment,
+    { replace }: { readonly replace?: UnsentComment | undefined } = {},
+  ): Promise<UnsentComment> {
     if (
       lines &&
       !(
@@ -140,7 +165,7 @@ export class Review {
     const patch = (await this.patches()).get(path);
     if (!patch)
       throw new ShijimiError("not-in-pull-request", `#${this.pullRequest.number} does not change ${path}`);
-    const written = { id: this.#store.newId(), path, lines, body, author };
+    const written = { id: replace?.id ?? this.#store.newId(), path, lines, body, author };
     const comment = lines && !inDiff(patch, lines) ? onFile(written) : written;
     await this.#store.save({ ...comment, commit: this.#commitOf(comment.lines) });
     return comment;
@@ -159,9 +184,14 @@ export class Review {
     return this.#store.remove(id);
   }
 
-  /** The summary of a submit that failed, to offer again. Empty otherwise. */
+  /** The summary that was being typed, or that of a submit that failed, to offer again. Empty otherwise. */
   async summary(): Promise<string> {
-    return (await this.#store.submission()).summary;
+    return (await this.#store.draft()) ?? (await this.#store.submission()).summary;
+  }
+
+  /** Keeps the {@link summary} as it is typed. */
+  keepSummary(text: string): Promise<void> {
+    return this.#store.saveDraft(text);
   }
 
   /**
@@ -214,14 +244,16 @@ export class Review {
     return sendReply({ endpoint: this.#endpoint(signal), store: this.#store, thread }, body);
   }
 
-  /** The text of a reply to this thread that failed, to offer again. Empty otherwise. */
+  /** The text of a reply to this thread that was being typed or that failed, to offer again. Empty otherwise. */
   unsentReply(thread: string, { signal }: Abortable = {}): Promise<string> {
     return unsentReply({ endpoint: this.#endpoint(signal), store: this.#store, thread });
   }
 
-  /** Forgets the {@link unsentReply}. */
-  discardReply(thread: string): Promise<void> {
-    return this.#store.removeReply(thread);
+  /** Keeps the {@link unsentReply} as it is typed. Empty text forgets it. */
+  async keepReply(thread: string, text: string): Promise<void> {
+    if (text !== "") return this.#store.saveDraft(text, thread);
+    await this.#store.removeReply(thread);
+    await this.#store.removeDraft(thread);
   }
 
   #endpoint(signal: AbortSignal | undefined): Endpoint {

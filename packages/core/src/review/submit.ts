@@ -179,6 +179,7 @@ export function submitReview(job: SubmitJob): Promise<SubmittedReview> {
   return store.exclusively(async () => {
     const last = await store.submission();
     await store.saveSubmission({ ...last, summary });
+    await store.removeDraft();
     const earlier = await recoverReview(endpoint, store);
     // New words were not part of what went through.
     if (earlier && summary !== last.summary) await store.saveSubmission({ summary });

@@ -17,7 +17,8 @@ export interface PullRequestWatcherOptions {
 
 /** Events of {@link PullRequestWatcher}. */
 export interface PullRequestWatcherEvents {
-  change: [pullRequest: PullRequest | null | undefined];
+  /** `askedAt` is when the look-up began, by `performance.now`, to tell it from a newer answer got elsewhere. */
+  change: [pullRequest: PullRequest | null | undefined, askedAt: number];
   /** GitHub could not be asked. That is everyday life without `gh` or a network, so show it only on request. */
   error: [error: unknown];
 }
@@ -58,7 +59,7 @@ export class PullRequestWatcher extends EventEmitter<PullRequestWatcherEvents> {
   reset(): void {
     this.#lookUp?.abort();
     this.#lookUp = undefined;
-    this.#publish(undefined);
+    this.#publish(undefined, performance.now());
     this.refresh();
   }
 
@@ -74,8 +75,8 @@ export class PullRequestWatcher extends EventEmitter<PullRequestWatcherEvents> {
     const { signal } = (this.#lookUp = new AbortController());
     this.#timer = undefined;
     this.#wanted = false;
-    this.#notBefore =
-      Math.max(this.#notBefore, performance.now() - (BURST - 1) * this.#interval) + this.#interval;
+    const askedAt = performance.now();
+    this.#notBefore = Math.max(this.#notBefore, askedAt - (BURST - 1) * this.#interval) + this.#interval;
     const answer = await this.#github.currentPullRequest({ signal }).catch((error: unknown) => {
       if (!signal.aborted) this.emit("error", error);
       return undefined;
@@ -83,12 +84,12 @@ export class PullRequestWatcher extends EventEmitter<PullRequestWatcherEvents> {
     if (signal.aborted) return;
     this.#lookUp = undefined;
     if (this.#wanted) this.refresh();
-    this.#publish(answer);
+    this.#publish(answer, askedAt);
   }
 
-  #publish(pullRequest: PullRequest | null | undefined): void {
+  #publish(pullRequest: PullRequest | null | undefined, askedAt: number): void {
     if (isDeepStrictEqual(pullRequest, this.#pullRequest)) return;
     this.#pullRequest = pullRequest;
-    this.emit("change", pullRequest);
+    this.emit("change", pullRequest, askedAt);
   }
 }

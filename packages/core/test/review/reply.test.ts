@@ -68,7 +68,7 @@ describe.skipIf(lacks("gh"))("a reply, through gh", () => {
   it("can be discarded", async () => {
     hub.intercept = () => "refuse";
     await expect(review.reply(thread, "Oops")).rejects.toThrow("kept");
-    await review.discardReply(thread);
+    await review.keepReply(thread, "");
     expect(await review.unsentReply(thread)).toBe("");
   });
 

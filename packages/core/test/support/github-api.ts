@@ -94,7 +94,8 @@ function api(github) {
     headRefName: pullRequest.head,
     headRefOid: () => headCommit(pullRequest),
     baseRefName: pullRequest.base,
-    baseRefOid: () => git(pullRequest.repository.path, "rev-parse", pullRequest.base),
+    baseRefOid: () =>
+      pullRequest.baseCommit ?? git(pullRequest.repository.path, "rev-parse", pullRequest.base),
     reviewThreads: (paging) => page(pullRequest.threads, paging, viewThread),
     reviews: ({ states, ...paging }) =>
       page(

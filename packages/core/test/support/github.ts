@@ -79,7 +79,8 @@ export class MockGitHub {
 
   /**
    * Opens a pull request from a pushed branch. Its head follows the branch. Change what is returned to change
-   * GitHub: `state`, `checks` (`{ name, conclusion, log }` for Actions, `{ context, state }` for a status),
+   * GitHub: `state`, `baseCommit` (which GitHub keeps once it is merged),
+   * `checks` (`{ name, conclusion, log }` for Actions, `{ context, state }` for a status),
    * `threads` (`{ path, line, comments: [{ author, body }], isResolved }`). Submitted reviews land in `reviews`.
    */
   openPullRequest({ repository = "acme/app", from = repository, head, base = "main", ...rest }) {

@@ -5,7 +5,7 @@ import { checkpointStore } from "../repository/feature.js";
 import { copyText } from "../widgets/clipboard.js";
 import { pick } from "../widgets/picker.js";
 import { isAtWork } from "./attention.js";
-import { commitChanges, type ShowOptions } from "./open.js";
+import { changesSince, type ShowOptions } from "./open.js";
 import type { DiffPane, Preferences } from "./pane.js";
 import { Proposals } from "./proposals.js";
 import { Reverts } from "./reverts.js";
@@ -47,7 +47,7 @@ export class DiffMode {
       return this.#app.layout.focus("main");
     const source = {
       title: `Changes since ${base ?? "HEAD"}`,
-      changes: () => commitChanges(this.#app, base),
+      changes: () => changesSince(this.#app, base),
     };
     try {
       await this.#offer(source, options, "Space G");

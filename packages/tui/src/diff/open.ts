@@ -41,7 +41,7 @@ export async function showCheckpoint(
 }
 
 /** What differs between a commit and the working tree, for {@link DiffSource.changes}. */
-export async function commitChanges(app: App, base: string | undefined): Promise<ChangeSet> {
+export async function changesSince(app: App, base: string | undefined): Promise<ChangeSet> {
   const { Repository, workingChanges } = await import("@shijimi/core/git");
   return workingChanges(await Repository.open({ root: app.root }), { base, trusted: app.trusted });
 }

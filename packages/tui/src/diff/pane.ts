@@ -81,7 +81,9 @@ export class DiffPane {
   }
 
   get #place(): Place {
-    return { cursor: this.row, top: this.#rows[this.#top.row], anchor: this.#rows[this.#anchor ?? -1] };
+    // A view of the very top stays there, so that a note that arrives above the first line is seen.
+    const top = this.#top.row > 0 ? this.#rows[this.#top.row] : undefined;
+    return { cursor: this.row, top, anchor: this.#rows[this.#anchor ?? -1] };
   }
 
   /** The selected rows, or the cursor's. */

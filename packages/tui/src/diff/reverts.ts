@@ -16,6 +16,7 @@ export class Reverts {
   async revert(view: DiffView, scope: "hunk" | "file"): Promise<void> {
     const { diff, pane } = view;
     if (!diff || !pane) return;
+    view.requireFiles();
     const { path } = diff.file;
     const hunks = scope === "hunk" && diff.text.hunks.length > 0 ? pane.hunks : undefined;
     if (hunks?.length === 0) return this.#app.say("There is no hunk here; ]c goes to the next");

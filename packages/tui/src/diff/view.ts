@@ -1,5 +1,5 @@
 import { isAbsolute, join, relative, sep } from "node:path";
-import { errorMessage, plural } from "@shijimi/core";
+import { errorMessage, plural, ShijimiError } from "@shijimi/core";
 import type { ChangedFile, ChangeSet, FileDiff } from "@shijimi/core/git";
 import type { App } from "../app/app.js";
 import { wrapText } from "../app/status-line.js";
@@ -132,6 +132,15 @@ export class DiffView implements View {
     return join(this.#changes.root, path);
   }
 
+  /** Refuses where the lines on screen are a commit's, and not those of the files here. */
+  requireFiles(): void {
+    if (this.#changes.head)
+      throw new ShijimiError(
+        "not-checked-out",
+        "These changes are not checked out, so they can only be read",
+      );
+  }
+
   /** Shows a file, given by an absolute path or one from the root. Returns whether it is one of the changed. */
   async showFile(path: string): Promise<boolean> {
     const name = (isAbsolute(path) ? relative(this.#changes.root, path) : path).replaceAll(sep, "/");
@@ -225,9 +234,9 @@ export class DiffView implements View {
     this.#body = undefined;
     if (!this.#shown) return body.line(1, [span("  No changes.", look.muted)]);
     const { file, pane, remarks } = this.#shown;
-    const dirty = this.#app.editor.buffers.some(
-      (buffer) => buffer.path === this.absolute(file.path) && buffer.dirty,
-    );
+    const dirty =
+      !this.#changes.head &&
+      this.#app.editor.buffers.some((buffer) => buffer.path === this.absolute(file.path) && buffer.dirty);
     const head = [
       ...remarks.flatMap((remark) => wrapText(remark, body.width - 1, look.muted)),
       ...(dirty
@@ -259,6 +268,7 @@ export class DiffView implements View {
   edit(): void {
     const { file, diff, pane } = this.#shown ?? {};
     if (!file) return;
+    this.requireFiles();
     if (file.status === "deleted") return this.#app.say(`${file.path} is deleted; x brings it back`);
     if (diff?.kind === "binary" || diff?.kind === "submodule")
       return this.#app.say(`${file.path} is not a text file`);

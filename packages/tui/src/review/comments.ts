@@ -1,11 +1,18 @@
 // Writing, changing and submitting the comments of the review on screen.
 import { plural, ShijimiError } from "@shijimi/core";
-import { describePlace, type LineSpan, type ReplyOutcome, type Verdict } from "@shijimi/core/review";
+import {
+  describePlace,
+  type LineSpan,
+  type ReplyOutcome,
+  type Thread,
+  type UnsentComment,
+  type Verdict,
+} from "@shijimi/core/review";
 import type { App } from "../app/app.js";
-import { ask } from "../widgets/ask.js";
 import { confirm } from "../widgets/confirm.js";
 import { pick } from "../widgets/picker.js";
 import { firstLine } from "./cards.js";
+import { compose } from "./compose.js";
 import { livePullRequest } from "./feature.js";
 import { isThread, type Remark, type ReviewSession } from "./session.js";
 
@@ -16,21 +23,8 @@ const REPLIED: Record<ReplyOutcome, string> = {
   pending: "The reply joined your review in progress on GitHub; submit that there to publish it",
 };
 
-/** Text that was typed and then cancelled or refused. It is offered again for the same place. */
+/** A comment's text that was cancelled or refused. It is offered again for the same place. */
 const drafts = new Map<string, string>();
-
-/** Asks for text and hands it to `use`. Until that succeeds, the text stays as a draft. */
-async function compose(
-  app: App,
-  { key, label, initial = "" }: { key: string; label: string; initial?: string },
-  use: (text: string) => Promise<void>,
-): Promise<void> {
-  const onChange = (text: string): unknown => drafts.set(key, text);
-  const text = await ask(app, { label, multiline: true, initial: drafts.get(key) ?? initial, onChange });
-  if (text === undefined) return;
-  await use(text.trimEnd());
-  drafts.delete(key);
-}
 
 async function refresh(app: App, session: ReviewSession): Promise<void> {
   (await livePullRequest(app)).refresh();
@@ -41,6 +35,10 @@ export async function addComment(app: App, session: ReviewSession, on: "lines" |
   const place = session.view?.place;
   if (!place) return app.say("There is no file to comment on");
   const { path, side, start, end } = place;
+  // The lines are those of this head, even if a newer one arrives while the user types.
+  const { review } = session;
+  if (!(await review.covers(path)))
+    return app.say(`The pull request does not change ${path}: it was changed here`, "warning");
   let lines: LineSpan | undefined;
   if (on === "lines") {
     if (start === undefined || end === undefined)
@@ -49,41 +47,58 @@ export async function addComment(app: App, session: ReviewSession, on: "lines" |
     if (!lines)
       return app.say("The pull request does not have these lines: they were changed here", "warning");
   }
-  // The lines are those of this head, even if a newer one arrives while the user types.
-  const { review } = session;
   const label = `Comment on ${describePlace({ path, lines })}`;
-  await compose(app, { key: `${review.pullRequest.id} ${label}`, label }, async (body) => {
-    if (!body) return;
-    const comment = await review.add({ path, lines, body });
-    session.view?.pane?.select(false);
+  const key = `${review.pullRequest.id} ${label}`;
+  // It is an unsent comment from its first letter on.
+  let comment: UnsentComment | undefined;
+  const keep = async (body: string): Promise<UnsentComment | undefined> => {
+    if (body.trim()) return (comment = await review.add({ path, lines, body }, { replace: comment }));
+    if (comment) await review.remove(comment);
+    return undefined;
+  };
+  const { text, done } = await compose(app, { label, initial: drafts.get(key) ?? "", keep });
+  drafts.set(key, text);
+  const added = await keep(done ? text : "").finally(() => session.readComments());
+  if (done) drafts.delete(key);
+  if (!added) return;
+  session.view?.pane?.select(false);
+  if (lines && !added.lines) app.say("GitHub takes no comment so far from a change, so it is on the file");
+}
+
+async function edit(app: App, session: ReviewSession, comment: UnsentComment): Promise<void> {
+  const { review } = session;
+  const label = `Comment on ${describePlace(comment)}`;
+  let changed = false;
+  const keep = (body: string): Promise<void> => ((changed = true), review.edit(comment, body));
+  const { text, done } = await compose(app, { label, initial: drafts.get(comment.id) ?? comment.body, keep });
+  drafts.set(comment.id, text);
+  // Unless the new text is taken, the comment is as it was.
+  if (changed && !(done && text)) await review.edit(comment, comment.body);
+  try {
+    if (done) await review.edit(comment, text);
+    if (done || text === comment.body) drafts.delete(comment.id);
+  } finally {
     await session.readComments();
-    if (lines && !comment.lines)
-      app.say("GitHub takes no comment so far from a change, so it is on the file");
+  }
+}
+
+async function reply(app: App, session: ReviewSession, thread: Thread): Promise<void> {
+  const { review } = session;
+  const { text, done } = await compose(app, {
+    label: `Reply now on ${describePlace(thread)}`,
+    initial: await review.unsentReply(thread.id),
+    keep: (text) => review.keepReply(thread.id, text),
   });
+  if (!done || !text) return;
+  app.say("Replying…");
+  const outcome = await review.reply(thread.id, text);
+  app.say(REPLIED[outcome], outcome === "posted" ? "info" : "warning");
+  app.background(refresh(app, session));
 }
 
 /** Edits an unsent comment, or replies to a thread. */
-export async function answer(app: App, session: ReviewSession, remark: Remark): Promise<void> {
-  const { review } = session;
-  const place = describePlace(remark);
-  if (!isThread(remark)) {
-    return compose(
-      app,
-      { key: remark.id, label: `Comment on ${place}`, initial: remark.body },
-      async (body) => {
-        await review.edit(remark, body);
-        await session.readComments();
-      },
-    );
-  }
-  const initial = await review.unsentReply(remark.id);
-  return compose(app, { key: remark.id, label: `Reply now on ${place}`, initial }, async (body) => {
-    if (!body) return review.discardReply(remark.id);
-    app.say("Replying…");
-    const outcome = await review.reply(remark.id, body);
-    app.say(REPLIED[outcome], outcome === "posted" ? "info" : "warning");
-    app.background(refresh(app, session));
-  });
+export function answer(app: App, session: ReviewSession, remark: Remark): Promise<void> {
+  return isThread(remark) ? reply(app, session, remark) : edit(app, session, remark);
 }
 
 /** Deletes an unsent comment, or resolves or reopens a thread. */
@@ -120,7 +135,7 @@ export async function listRemarks(app: App, session: ReviewSession): Promise<voi
 
 export async function submit(app: App, session: ReviewSession, verdict: Verdict): Promise<void> {
   const { review } = session;
-  const { number, own, id } = review.pullRequest;
+  const { number, own } = review.pullRequest;
   if (own && verdict !== "comment")
     throw new ShijimiError(
       "own-pull-request",
@@ -128,14 +143,18 @@ export async function submit(app: App, session: ReviewSession, verdict: Verdict)
     );
   await session.readComments();
   const label = `${VERDICTS[verdict]} #${number} with ${plural(session.comments.length, "comment")}. Summary:`;
-  await compose(app, { key: id, label, initial: await review.summary() }, async (summary) => {
-    app.say("Submitting the review…");
-    const { url, comments, earlier } = await review
-      .submit({ verdict, summary })
-      .finally(() => session.readComments());
-    if (earlier)
-      app.say(`Your interrupted review had gone through, so nothing more was sent: ${url}`, "warning");
-    else app.say(`Submitted the review with ${plural(comments, "comment")}: ${url}`);
-    app.background(refresh(app, session));
+  const { text: summary, done } = await compose(app, {
+    label,
+    initial: await review.summary(),
+    keep: (text) => review.keepSummary(text),
   });
+  if (!done) return;
+  app.say("Submitting the review…");
+  const { url, comments, earlier } = await review
+    .submit({ verdict, summary })
+    .finally(() => session.readComments());
+  if (earlier)
+    app.say(`Your interrupted review had gone through, so nothing more was sent: ${url}`, "warning");
+  else app.say(`Submitted the review with ${plural(comments, "comment")}: ${url}`);
+  app.background(refresh(app, session));
 }

@@ -6,7 +6,7 @@ import type { App } from "../app/app.js";
 /** Keeps one editor's `pullRequest` fact current. It asks GitHub only when something has happened. */
 export class LivePullRequest {
   /** Told of each new state of the branch's pull request. */
-  onChange: ((pullRequest: PullRequest) => void) | undefined;
+  onChange: ((pullRequest: PullRequest, askedAt: number) => void) | undefined;
   readonly #app: App;
   readonly #git: RepositoryWatcher;
   #link: { github: GitHub; watcher: PullRequestWatcher } | undefined;
@@ -59,9 +59,9 @@ export class LivePullRequest {
     const { repository } = this.#git;
     if (this.#link || !repository) return this.#link;
     const github = new GitHub({ repository });
-    const watcher = new PullRequestWatcher({ github }).on("change", (pullRequest) => {
+    const watcher = new PullRequestWatcher({ github }).on("change", (pullRequest, askedAt) => {
       this.#app.suggestions.update({ pullRequest });
-      if (pullRequest) this.onChange?.(pullRequest);
+      if (pullRequest) this.onChange?.(pullRequest, askedAt);
     });
     return (this.#link = { github, watcher });
   }

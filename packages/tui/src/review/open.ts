@@ -27,8 +27,12 @@ async function find(app: App, github: GitHub): Promise<PullRequest | undefined> 
   return number === undefined ? undefined : github.pullRequest(number);
 }
 
-/** Offers to bring the pull request's commits into the working tree. Returns whether to go on. */
-async function bringHere(app: App, github: GitHub, pullRequest: PullRequest): Promise<boolean> {
+/** Offers to bring the pull request's commits into the working tree. Returns what to show, if anything. */
+async function bringHere(
+  app: App,
+  github: GitHub,
+  pullRequest: PullRequest,
+): Promise<"files" | "pull-request" | undefined> {
   const { number, headBranch, fromFork, own } = pullRequest;
   // After a local rebase, the files here are the newer ones.
   const ours =
@@ -39,12 +43,10 @@ async function bringHere(app: App, github: GitHub, pullRequest: PullRequest): Pr
     ours ? "It has commits that this branch lacks." : `Its branch, ${headBranch}, is not checked out.`,
     ...(distrust ? ["It comes from someone's fork, so the workspace will stop being trusted."] : []),
   ];
-  const answers: Record<string, string> = {
-    y: "check it out",
-    ...(ours && { s: "show the files as they are" }),
-  };
+  const answers = { y: "check it out", s: ours ? "show the files as they are" : "just show it" };
   const answer = await choose(app, `Check out #${number}?`, detail.join("\n"), answers);
-  if (answer !== "y") return answer === "s";
+  if (answer === "s") return ours ? "files" : "pull-request";
+  if (answer !== "y") return undefined;
   if (app.editor.buffers.some(({ dirty, path }) => dirty && path !== undefined))
     throw new ShijimiError("unsaved", `Save or discard your unsaved edits before checking out #${number}`);
   // First, so that no language server or agent gets to run a stranger's code.
@@ -53,7 +55,7 @@ async function bringHere(app: App, github: GitHub, pullRequest: PullRequest): Pr
     await languageService.current(app)?.restart();
   }
   await github.checkout(pullRequest).finally(() => app.emit("workspace-changed"));
-  return true;
+  return "pull-request";
 }
 
 /** Opens diff mode on a pull request. */
@@ -61,14 +63,17 @@ export async function showReview(app: App, pullRequest: PullRequest): Promise<vo
   const live = await livePullRequest(app);
   const { github, known } = live;
   const review = await Review.open({ repository: github.repository, pullRequest });
-  if (!(await review.isCheckedOut()) && !(await bringHere(app, github, pullRequest))) return;
+  // The branch of one that is merged or closed may be gone.
+  const settled = pullRequest.state !== "open" || (await review.isCheckedOut());
+  const shown = settled ? "pull-request" : await bringHere(app, github, pullRequest);
+  if (!shown) return;
   // If this fails, the next submit tries again and says why.
   const earlier = await review.recover().catch(() => undefined);
-  const session = new ReviewSession(app, github, review);
+  const session = new ReviewSession(app, github, review, shown === "files");
   session.view = await showDiff(app, session);
-  live.onChange = (newer) =>
-    session.view && newer.id === pullRequest.id && app.background(session.update(newer));
-  if (live.known && live.known !== known) live.onChange(live.known);
+  live.onChange = (newer, askedAt) =>
+    session.view && newer.id === pullRequest.id && app.background(session.update(newer, askedAt));
+  if (live.known && live.known !== known) live.onChange(live.known, performance.now());
   app.suggestions.update({ reviewing: pullRequest.number });
   const open = pullRequest.unresolvedThreads.length;
   if (earlier) app.say(`Your interrupted review had gone through: ${earlier.url}`);

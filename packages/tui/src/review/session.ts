@@ -9,7 +9,7 @@ import {
   type UnsentComment,
 } from "@shijimi/core/review";
 import type { App } from "../app/app.js";
-import { commitChanges } from "../diff/open.js";
+import { changesSince } from "../diff/open.js";
 import type { Note } from "../diff/rows.js";
 import type { DiffSource, DiffView } from "../diff/view.js";
 import { keyHints, type Line, look, span } from "../screen/style.js";
@@ -52,11 +52,15 @@ export class ReviewSession implements DiffSource {
   /** Counts the reads begun, so that a slow one cannot replace a newer one. */
   #reads = 0;
   #announced: string | undefined;
+  /** When GitHub was asked for the newest state that has arrived. Answers can overtake one another. */
+  #askedAt = 0;
 
   constructor(
     app: App,
     readonly github: GitHub,
     public review: Review,
+    /** The user chose to see the files here, although they lack some of the pull request's commits. */
+    readonly asTheyAre: boolean,
   ) {
     this.#app = app;
   }
@@ -68,7 +72,8 @@ export class ReviewSession implements DiffSource {
   get title(): string {
     const { number, title, state } = this.pullRequest;
     const unsent = this.comments.length > 0 ? ` [${this.comments.length} unsent]` : "";
-    return `#${number}${state === "open" ? "" : ` (${state})`}${unsent} ${title}`;
+    const note = state !== "open" ? ` (${state})` : this.view?.changes.head ? " (not checked out)" : "";
+    return `#${number}${note}${unsent} ${title}`;
   }
 
   get hints(): Line {
@@ -89,17 +94,19 @@ export class ReviewSession implements DiffSource {
   }
 
   async changes(): Promise<ChangeSet> {
+    const { review } = this;
+    const read = async (): Promise<ChangeSet> =>
+      this.asTheyAre || (await review.isCheckedOut())
+        ? changesSince(this.#app, review.mergeBase)
+        : review.changes();
     // Another editor may have written comments.
-    const [changes] = await Promise.all([
-      commitChanges(this.#app, this.review.mergeBase),
-      this.readComments(),
-    ]);
+    const [changes] = await Promise.all([read(), this.readComments()]);
     const load = async (file: ChangedFile): Promise<FileDiff> => {
       const diff = await changes.load(file);
       if (this.#byPath.has(file.path)) await this.#mapsOf(diff);
       return diff;
     };
-    return { root: changes.root, files: changes.files, load };
+    return { ...changes, load };
   }
 
   notes({ path }: ChangedFile, diff: FileDiff): Note[] {
@@ -149,11 +156,14 @@ export class ReviewSession implements DiffSource {
   }
 
   /** Takes on a newer state. It stays at its old head until the new one is checked out, and so can be seen. */
-  async update(pullRequest: PullRequest): Promise<void> {
+  async update(pullRequest: PullRequest, askedAt: number): Promise<void> {
+    this.#askedAt = Math.max(this.#askedAt, askedAt);
+    const review = await Review.open({ repository: this.github.repository, pullRequest });
+    const here = await review.isCheckedOut();
+    if (askedAt < this.#askedAt) return;
     const old = this.review;
-    const review = await Review.open({ repository: old.repository, pullRequest });
     const moved = pullRequest.head !== old.pullRequest.head;
-    if (moved && !(await review.isCheckedOut())) {
+    if (moved && !here) {
       if (this.#announced !== (this.#announced = pullRequest.head))
         this.#app.say(
           `#${pullRequest.number} has new commits; :pr ${pullRequest.number} gets them`,
@@ -166,7 +176,8 @@ export class ReviewSession implements DiffSource {
   }
 
   async refresh(): Promise<void> {
-    await this.update(await this.github.refresh(this.pullRequest));
+    const askedAt = performance.now();
+    await this.update(await this.github.refresh(this.pullRequest), askedAt);
   }
 
   /** Read only for a file that has remarks, or gets one. */

@@ -43,6 +43,11 @@ export async function addressThreads(app: App): Promise<void> {
 /** A comment counts as delivered, and is deleted, only once the agent has changed its file. */
 export async function sendToAgent(app: App, session: ReviewSession): Promise<void> {
   const { review } = session;
+  if (session.view?.changes.head)
+    return app.say(
+      `#${review.pullRequest.number} is not checked out, so the agent cannot work on it`,
+      "warning",
+    );
   const comments = await review.comments();
   if (comments.length === 0) return app.say("There are no unsent comments");
   const quotes = comments.map((comment) => ({ label: describePlace(comment), text: comment.body }));

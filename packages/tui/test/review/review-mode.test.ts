@@ -1,4 +1,4 @@
-import { existsSync } from "node:fs";
+import { existsSync, readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, it } from "vitest";
 import { commit, numbered, topicBranch } from "../../../core/test/support/pull-request.js";
@@ -114,6 +114,94 @@ describe.skipIf(lacks("gh"))("review mode, with gh", () => {
     editor.press("Space", "v", "l", "Enter", "Enter", " well", "Enter");
     await editor.see("Replied");
     expect(remote.threads[0].comments.map(({ body }) => body)).toEqual(["Why a word?", "It reads well"]);
+  });
+
+  it.each([
+    ["comment", ["Space", "v", "C"], []],
+    ["reply", ["Space", "v", "l", "Enter", "Enter"], ["Space", "v", "l", "Enter", "Enter"]],
+    ["summary", ["Space", "v", "S"], ["Space", "v", "S"]],
+  ])("keeps a %s that was still being typed over a crash", async (_kind, open, reopen) => {
+    const { cwd, start } = await setUp({ threads: [thread("Why a word?")] });
+    const first = await review(await start());
+    first.press(...open, "Half a thought");
+    const folder = join(cwd, ".git/shijimi/reviews", encodeURIComponent("github.com/acme/app/1"));
+    const stored = () =>
+      readdirSync(folder)
+        .filter((name) => name.endsWith(".json"))
+        .map((name) => readFileSync(join(folder, name), "utf8"));
+    await expect.poll(stored).toEqual([expect.stringContaining("Half a thought")]);
+    await first.kill("SIGKILL");
+    const editor = await review(await start());
+    editor.press(...reopen);
+    await editor.see("Half a thought");
+  });
+
+  it("submits neither a comment nor an edit that was cancelled", async () => {
+    const { remote, start } = await setUp();
+    const editor = await review(await start());
+    await comment(editor, "ten", "Fine");
+    for (const open of [
+      ["Space", "v", "l", "Enter", "Enter"],
+      ["Space", "v", "C"],
+    ]) {
+      editor.press(...open, " or not");
+      await editor.see(" or not");
+      editor.press("Esc");
+      await editor.gone("Comment on");
+    }
+    editor.press("Space", "v", "S", "Enter");
+    await editor.see("Submitted");
+    expect(remote.threads).toMatchObject([{ body: "Fine" }]);
+  });
+
+  it("does not offer a reply again that turns out to have been posted", async () => {
+    const { hub, remote, start } = await setUp({ threads: [thread("Why a word?")] });
+    const editor = await review(await start());
+    hub.intercept = (name) =>
+      name === "Reply" ? "drop" : hub.requests.includes("Reply") ? "refuse" : undefined;
+    editor.press("Space", "v", "l", "Enter", "Enter", "It reads", "Enter");
+    await editor.see(/reply\s+is\s+kept/);
+    hub.intercept = () => undefined;
+    editor.press("Enter", "And more", "Enter");
+    await editor.see("Replied");
+    expect(remote.threads[0].comments.map(({ body }) => body)).toEqual([
+      "Why a word?",
+      "It reads",
+      "And more",
+    ]);
+  });
+
+  it.each(["merged", "stacked on"])(
+    "shows a pull request that was %s without the later commits",
+    async (kind) => {
+      const { cwd, remote, start } = await setUp();
+      if (kind === "merged")
+        Object.assign(remote, { state: "MERGED", baseCommit: git(cwd, "rev-parse", "main") });
+      git(cwd, "checkout", "-qB", kind === "merged" ? "main" : "next");
+      commit(cwd, { "a.txt": `later\n${numbered(40, { 10: "ten", 30: "thirty" })}`, "later.txt": "later\n" });
+      const editor = await start();
+      editor.press(":pr 1", "Enter", ...(kind === "merged" ? [] : ["s"]));
+      await editor.see(/#1 \((merged|not checked out)\).* 1 file \+2 -2/);
+      expect(editor.text).not.toContain("later");
+      editor.press("x");
+      await editor.see("can only be read");
+      expect(git(cwd, "status", "--porcelain")).toBe("");
+      await comment(editor, "thirty", "On thirty");
+      editor.press("Space", "v", "S", "Enter");
+      await editor.see("Submitted");
+      expect(remote.threads).toMatchObject([{ line: 30, body: "On thirty" }]);
+    },
+  );
+
+  it("keeps the selection while threads arrive", async () => {
+    const { remote, start } = await setUp();
+    const editor = await review(await start());
+    editor.click(editor.locate("ten"));
+    remote.threads.push(thread("News", { line: 8 }));
+    editor.press("v", "j", ":pr-refresh", "Enter");
+    await editor.see("News");
+    editor.press("Space", "v", "c");
+    await editor.see("Comment on a.txt:10-11");
   });
 
   it("keeps the comments on files that the agent left alone", async () => {
