@@ -14,10 +14,10 @@ function keyName(name: string): string {
   return RENAMED[name] ?? words.join("+").replace("Page+", "Page");
 }
 
-/** A terminal that only reads. It gets no colour palette, which would take most of the time to make it. */
+/** A terminal that only reads. Making a palette, or mapping 256 colours to 16, would slow the start. */
 function inputTerminal(stdin: PassThrough): terminalKit.Terminal {
   const sink = new PassThrough().resume();
-  const options = { stdin, stdout: sink, stderr: sink, generic: "xterm", appId: "xterm" };
+  const options = { stdin, stdout: sink, stderr: sink, generic: "xterm-256color", appId: "xterm-256color" };
   const palette = Object.getOwnPropertyDescriptor(terminalKit, "Palette")!;
   Reflect.defineProperty(terminalKit, "Palette", { value: Object });
   try {
