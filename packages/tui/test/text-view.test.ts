@@ -30,3 +30,17 @@ it("lets go of blocks long off screen, and shows them again when scrolled back",
   view.scrollTo(0);
   expect(topRow()).toBe("reply 0");
 });
+
+it("wraps a marked line under its text", () => {
+  const lines = ["● one two three", "  four five six", "seven eight nine"].map((text) => [{ text }]);
+  const view = new TextView({ redraw() {} }, { name: "a test", count: () => 1, block: () => ({ lines }) });
+  const surface = Surface.blank(12, 6);
+  view.draw(surface);
+  const rows = surface.frame.rows.map((runs) =>
+    runs
+      .map(({ text }) => text)
+      .join("")
+      .trimEnd(),
+  );
+  expect(rows).toEqual(["● one two", "  three", "  four five", "  six", "seven eight", "nine"]);
+});

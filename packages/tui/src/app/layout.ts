@@ -73,10 +73,13 @@ export class Layout {
     return this.#pane;
   }
 
+  /** The view in that pane. */
+  get inPane(): View {
+    return { main: this.main, bottom: this.#bottom, side: this.#side }[this.#pane] ?? this.main;
+  }
+
   get focused(): View {
-    return (
-      this.overlay ?? { main: this.main, bottom: this.#bottom, side: this.#side }[this.#pane] ?? this.main
-    );
+    return this.overlay ?? this.inPane;
   }
 
   get #side(): View {

@@ -44,7 +44,10 @@ export class StatusLine {
     const suggestions = sideShown && app.layout.sideTab === "Agent" ? 0 : app.suggestions.suggestions.length;
     const { name, position, marks } = app.editor.status();
     const mode = [
-      span(` ${app.layout.focused.mode ?? app.layout.main.mode ?? ""} `, { ...look.title, inverse: true }),
+      span(` ${app.layout.focused.mode ?? app.layout.inPane.mode ?? app.layout.main.mode ?? ""} `, {
+        ...look.title,
+        inverse: true,
+      }),
       span(" "),
     ];
     let room = surface.width - lineWidth([...mode, ...marks]);

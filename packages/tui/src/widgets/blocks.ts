@@ -6,6 +6,7 @@ import {
   type Piece,
   restyle,
   type Row,
+  textWidth,
   wrap,
 } from "@shijimi/core";
 import { type Line, look, type Style } from "../screen/style.js";
@@ -29,6 +30,10 @@ export type LinkStyle = Style & Pick<MarkdownStyle, "href" | "image">;
 
 /** A longer line is wrapped in parts, so that only what is on screen is laid out. */
 const PART = 4096;
+
+/** Leading spaces and a mark such as `● `. The later rows of a wrapped line start under the text after them. */
+const LEAD = /^ *(?:[^\p{L}\p{N}\s] )?/u;
+const MAX_LEAD = 40;
 
 function markdownLook(style: MarkdownStyle = {}): LinkStyle {
   return {
@@ -127,6 +132,9 @@ export class BlockLayout {
       }
     }
     this.source = lines.map((line) => line.map(({ text }) => text).join("")).join("\n");
-    this.#paragraphs = paragraphs;
+    this.#paragraphs = paragraphs.map((paragraph) => {
+      const hang = textWidth(LEAD.exec(this.source.slice(paragraph.at, paragraph.at + MAX_LEAD))![0]);
+      return hang > 0 ? { ...paragraph, indent: { text: " ".repeat(hang) } } : paragraph;
+    });
   }
 }

@@ -66,7 +66,7 @@ class Picker<T> implements View {
 
   draw(screen: Surface, focused: boolean): void {
     const { title, choices, cut } = this.options;
-    const hints = keyHints(["↑↓", "choose"], ["Enter", "take"], ["Esc", "close"]);
+    const hints = keyHints(["↑↓", "move"], ["Enter", "choose"], ["Esc", "close"]);
     const rows = Array.isArray(choices) ? Math.max(1, choices.length) : Infinity;
     const size = {
       width: Math.min(100, screen.width - 8),
