@@ -38,6 +38,17 @@ async function firstFrame(launch: Launch, file: string): Promise<number> {
   return taken;
 }
 
+/** From the start of the program until a key pressed at its first frame has been answered. */
+async function firstKey(launch: Launch): Promise<number> {
+  let screen!: Screen;
+  const taken = await time(async () => {
+    await output((screen = launch("small.js")), "item0");
+    await Promise.all([output(screen, "INS"), screen.press("i")]);
+  });
+  await screen.kill("SIGKILL");
+  return taken;
+}
+
 /** Types at the end of a line in the middle of the file, at a fast typist's pace, each letter new to the screen. */
 async function keyToPaint(launch: Launch, file: string): Promise<number[]> {
   const screen = launch(file);
@@ -151,6 +162,17 @@ export default async function* (): AsyncIterable<Row> {
     unit: "ms",
     peer: { name: helixName, value: theirs },
     target: { atMost: 0.5 },
+  };
+
+  const [ready, theirsReady] = await sideBySide(
+    11,
+    ...[ours, helix ?? []].flat().map((launch) => () => firstKey(launch)),
+  );
+  yield {
+    work: "Start to the first key answered, 200 lines",
+    ours: ready!,
+    unit: "ms",
+    peer: { name: helixName, value: theirsReady },
   };
 
   for (const [file, size] of Object.entries({

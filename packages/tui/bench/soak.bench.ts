@@ -13,7 +13,7 @@ import { newUser, shj, spawnEditor } from "../test/support/programs.js";
 import { median, type Row, usage } from "./measure.js";
 
 const SECONDS = Number(process.env.BENCH_SOAK_SECONDS ?? 600);
-const IDLE_SECONDS = 20;
+const IDLE = { windows: 7, seconds: 10 };
 
 function descendants(pid: number): number {
   const pairs = execFileSync("ps", ["-eo", "pid=,ppid="], { encoding: "utf8" })
@@ -89,19 +89,26 @@ export default async function* (): AsyncIterable<Row> {
         };
       }
     }
-    // The garbage collector tidies up for a while after work stops.
-    await sleep(40_000);
-    const before = Object.values(pids).map((pid) => usage(pid).cpuMs);
-    await sleep(IDLE_SECONDS * 1000);
-    for (const [index, [name, pid]] of Object.entries(pids).entries()) {
-      const share = (usage(pid).cpuMs - before[index]!) / IDLE_SECONDS / 10;
+    // V8 collects once or twice after work stops. The median leaves those windows out, and would show any polling.
+    const shares = { editor: [] as number[], daemon: [] as number[] };
+    for (let window = 0; window < IDLE.windows; window++) {
+      const before = { editor: usage(pids.editor).cpuMs, daemon: usage(pids.daemon).cpuMs };
+      await sleep(IDLE.seconds * 1000);
+      for (const name of ["editor", "daemon"] as const)
+        shares[name].push((usage(pids[name]).cpuMs - before[name]) / IDLE.seconds / 10);
+    }
+    for (const name of ["editor", "daemon"] as const) {
       yield {
         work: `The ${name}'s CPU when idle afterwards`,
-        ours: share,
+        ours: median(shares[name]),
         unit: "%",
         target: { atMost: 0.1 },
       };
-      yield { work: `The ${name}'s memory when idle afterwards`, ours: usage(pid).megabytes, unit: "MB" };
+      yield {
+        work: `The ${name}'s memory when idle afterwards`,
+        ours: usage(pids[name]).megabytes,
+        unit: "MB",
+      };
     }
   } finally {
     await editor.kill();
