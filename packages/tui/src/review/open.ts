@@ -44,6 +44,7 @@ async function bringHere(
     ...(distrust ? ["It comes from someone's fork, so the workspace will stop being trusted."] : []),
   ];
   const answers = { y: "check it out", s: ours ? "show the files as they are" : "just show it" };
+  app.say("");
   const answer = await choose(app, `Check out #${number}?`, detail.join("\n"), answers);
   if (answer === "s") return ours ? "files" : "pull-request";
   if (answer !== "y") return undefined;
@@ -88,10 +89,12 @@ export async function openReview(app: App, argument = ""): Promise<void> {
     throw new ShijimiError("bad-argument", `"${argument}" is not a number. Try :pr 12`);
   const live = await livePullRequest(app);
   app.say("Asking GitHub…");
-  // What is known shows at once, and is then brought up to date.
+  // What is known shows at once, and is then brought up to date. Just after a checkout it is another branch's.
+  const { known } = live;
+  const ready = known && known.head === (await live.github.repository.commit("HEAD")) ? known : undefined;
   const pullRequest = number
     ? await live.github.pullRequest(Number(number))
-    : (live.known ?? (await find(app, live.github)));
+    : (ready ?? (await find(app, live.github)));
   if (pullRequest) await showReview(app, pullRequest);
   live.refresh();
 }

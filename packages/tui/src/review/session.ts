@@ -128,8 +128,8 @@ export class ReviewSession implements DiffSource {
     if (!remarks) return undefined;
     const unsent = remarks.filter((remark) => !isThread(remark)).length;
     const open = remarks.filter((remark) => isThread(remark) && !remark.resolved).length;
-    if (open + unsent === 0) return [span("✓", look.muted)];
-    return [span(open ? `●${open}` : "", look.accent), span(unsent ? `✎${unsent}` : "", look.warning)];
+    if (open + unsent === 0) return [span(" ✓", look.muted)];
+    return [span(open ? ` ●${open}` : "", look.accent), span(unsent ? ` ✎${unsent}` : "", look.warning)];
   }
 
   onClose(): void {
