@@ -2,15 +2,12 @@ import type { FileContent, FileDiff, TextDiff } from "@shijimi/core/git";
 
 const MODES = { file: "a plain file", executable: "executable", symlink: "a symbolic link" };
 
-function size(content: FileContent | undefined): string {
-  const bytes = content?.bytes.length;
-  return bytes === undefined ? "none" : `${bytes.toLocaleString("en")} bytes`;
-}
+const size = ({ bytes }: FileContent): string => `${bytes.length.toLocaleString("en")} bytes`;
 
 /** What there is to say about a file that its lines do not show. */
 export function describeDiff({ file, kind, before, after, text, encoding }: FileDiff): string[] {
   const remarks: string[] = [];
-  const sizes = `${size(before)} → ${size(after)}`;
+  const sizes = [before, after].flatMap((side) => (side ? size(side) : [])).join(" → ");
   if (kind === "binary") remarks.push(`Binary file: ${sizes}.`);
   if (kind === "large")
     remarks.push(before || after ? `Too large to compare: ${sizes}.` : "Too large to read.");

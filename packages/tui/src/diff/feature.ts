@@ -98,10 +98,10 @@ export const diffFeature: Feature = {
     ),
     inDiff("Edit the file here", ["Enter"], (view) => view.edit()),
     inDiff("Read the files again", ["r"], (view) => view.refresh()),
-    inDiff("End the selection, or leave", ["Esc"], (view) =>
-      view.pane?.selecting ? view.pane.select(false) : view.close(),
+    inDiff("End the selection, or leave", ["Esc"], (view, _count, app) =>
+      view.pane?.selecting ? view.pane.select(false) : diffMode.current(app)?.leave(),
     ),
-    inDiff("Leave diff mode", ["q"], (view) => view.close()),
+    inDiff("Leave diff mode", ["q"], (_view, _count, app) => diffMode.current(app)?.leave()),
 
     inProposal("Accept the proposed change", ["Enter"], (view) => view.accept()),
     inProposal("Reject the proposed change", ["Esc", "q"], (view) => view.reject()),

@@ -1,7 +1,7 @@
 import { errorCode } from "@shijimi/core";
 import type { Checkpoint } from "@shijimi/core/git";
 import type { App } from "../app/app.js";
-import { checkpointStore } from "../repository/feature.js";
+import { checkpointStore, repositoryWatcher } from "../repository/feature.js";
 import { copyText } from "../widgets/clipboard.js";
 import { pick } from "../widgets/picker.js";
 import { isAtWork } from "./attention.js";
@@ -22,6 +22,7 @@ export class DiffMode {
   readonly reverts: Reverts;
   readonly #app: App;
   readonly #preferences: Preferences = {};
+  #fromSide = false;
 
   constructor(app: App) {
     this.#app = app;
@@ -32,6 +33,11 @@ export class DiffMode {
       .on("workspace-changed", changed)
       .on("trust", changed)
       .on("window-focus", (focused) => focused && changed());
+    // The repository feature reports a watcher that cannot open.
+    repositoryWatcher(app).then(
+      (watcher) => watcher.on("refs", changed),
+      () => undefined,
+    );
   }
 
   /** Without a `path`, it starts where the user is, if that file has changed. */
@@ -90,6 +96,12 @@ export class DiffMode {
     if (chosen) await this.showCheckpoint(chosen);
   }
 
+  /** Closes the view, and gives the keyboard back to the side column if it was asked for there. */
+  leave(): void {
+    this.view?.close();
+    if (this.#fromSide) this.#app.layout.focus("side");
+  }
+
   copy(pane: DiffPane): void {
     const { side, lines } = pane.selectedLines;
     copyText(this.#app, lines.map((line) => pane.diff[side][line]).join(""), "the diff");
@@ -130,6 +142,7 @@ export class DiffMode {
     const { layout, typing } = this.#app;
     this.view?.close();
     this.view = view;
+    this.#fromSide = !passive && layout.pane === "side";
     layout.showMain(view);
     if (passive) this.proposals.raise();
     if (!passive || (layout.pane === "side" && !typing)) layout.focus("main");

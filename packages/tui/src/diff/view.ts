@@ -80,6 +80,7 @@ export class DiffView implements View {
   #body: Rect | undefined;
   #dragging = false;
   #stale = false;
+  #inTerminal = false;
 
   constructor(
     app: App,
@@ -218,6 +219,10 @@ export class DiffView implements View {
   }
 
   draw(surface: Surface, focused: boolean): void {
+    // A program that is still running there, such as an agent, may have written files.
+    const inTerminal = this.#app.layout.pane === "bottom";
+    this.#stale ||= this.#inTerminal && !inTerminal;
+    this.#inTerminal = inTerminal;
     if (this.#stale && !this.#queued) this.#app.background(this.refresh());
     const { files } = this;
     const sum = (side: "added" | "removed"): number => files.reduce((total, file) => total + file[side], 0);

@@ -126,6 +126,19 @@ describe("diff mode", () => {
     await editor.see(/^─ A .*217\.txt.*\n.*text 217|^▸.*more/m);
   });
 
+  it("is read again on coming back from a running program, and after a commit made elsewhere", async () => {
+    const root = changed({ a: "old\n" }, { a: "new\n" });
+    const editor = await openDiff(root, { rows: 40 });
+    editor.press("Alt+T");
+    await editor.see(/^\$$/m);
+    editor.press("echo newer > a; cat", "Enter");
+    await expect.poll(() => tree(root).a).toBe("newer\n");
+    editor.press("Alt+T");
+    await editor.see("+ newer");
+    git(root, "commit", "-qam", "Newer");
+    await editor.see("No changes.");
+  });
+
   it("says why there is nothing to show", async () => {
     const clean = await openDiff(repository());
     await clean.see("No changes.");
@@ -228,6 +241,22 @@ describe("other bases", () => {
     editor.press("u");
     await editor.see("Undid");
     expect(tree(root)).toEqual({ a: "agent\n" });
+  });
+
+  it("a turn shown from the agent panel gives the keyboard back to it", async () => {
+    const root = repository({ a: "old\n" });
+    const editor = await startWithAgent({
+      cwd: root,
+      turns: [{ steps: [{ run: "echo agent > a", unasked: true }] }],
+    });
+    editor.press("Alt+I");
+    await editor.see(" AGENT ");
+    editor.press("i", "Go", "Enter");
+    await editor.see("+1 -1");
+    editor.press("d");
+    await editor.see(" DIFF ");
+    editor.press("q", "u");
+    await expect.poll(() => tree(root).a).toBe("old\n");
   });
 
   it("a commit shows what has been committed since", async () => {
