@@ -1,4 +1,4 @@
-import { chmodSync, readFileSync, statSync, symlinkSync, writeFileSync } from "node:fs";
+import { chmodSync, readFileSync, rmSync, statSync, symlinkSync, utimesSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { builtInProfiles, findAgents, tasks } from "@shijimi/acp";
 import fc from "fast-check";
@@ -316,6 +316,40 @@ describe("profiles", () => {
     ]);
     manager.trusted = true;
     expect(await manager.heldBack()).toEqual([]);
+  });
+
+  it("hand over a file that took the place of a link in Codex's stand-in home, unless the user's is newer", async () => {
+    const home = scratch({
+      ".codex/rules/a.rules": 'prefix_rule(["ls"])',
+      ".codex/auth.json": "old",
+      "dotfiles.toml": "",
+    });
+    const real = (name) => join(home, ".codex", name);
+    symlinkSync(join(home, "dotfiles.toml"), real("config.toml"));
+    const context = {
+      access: "ask",
+      root: scratch(),
+      trusted: false,
+      home,
+      args: [],
+      environment: {},
+      folder: scratch(),
+    };
+    const launch = () => builtInProfiles.find(({ id }) => id === "codex").launch(context);
+    const ours = (name) => join(standIn, name);
+    const standIn = (await launch()).environment.CODEX_HOME;
+    for (const [name, older] of [
+      ["config.toml", real],
+      ["auth.json", ours],
+    ]) {
+      rmSync(ours(name));
+      writeFileSync(ours(name), "# from Codex");
+      utimesSync(older(name), 0, 0);
+    }
+    await launch();
+    expect([join(home, "dotfiles.toml"), real("auth.json")].map(readIfAny)).toEqual(["# from Codex", "old"]);
+    writeFileSync(real("config.toml"), "# later");
+    expect([ours("config.toml"), ours("auth.json")].map(readIfAny)).toEqual(["# later", "old"]);
   });
 
   it("stop the agent when trust is taken back", async () => {

@@ -1,10 +1,20 @@
 // A command that a Codex rule allows runs unasked and outside the sandbox in every mode, and no setting
 // turns rules off. So Codex gets a home made of links to the real one, with rules of its own.
 import { createHash } from "node:crypto";
-import { lstatSync, mkdirSync, readdirSync, renameSync, rmSync, symlinkSync } from "node:fs";
+import {
+  copyFileSync,
+  lstatSync,
+  statSync,
+  mkdirSync,
+  readdirSync,
+  renameSync,
+  rmSync,
+  symlinkSync,
+} from "node:fs";
 import { readdir, readFile, rm } from "node:fs/promises";
 import { join } from "node:path";
 import { errorCode } from "@shijimi/core";
+import { realPath } from "@shijimi/core/system";
 import type { AgentLaunch } from "./profile.js";
 
 /** Linked before they exist, so that Codex makes them in the real home. */
@@ -34,22 +44,34 @@ async function rulesIn(folder: string, prelude: string): Promise<string[]> {
     .map((text) => prelude + text.replaceAll(/\bprefix_rule\b/g, "shijimi_rule"));
 }
 
-/**
- * Moves what Codex has made in the stand-in to the real home, unless that has its own, and leaves a link.
- * Synchronous, since agents start and end side by side.
- */
+/** Moves a file or folder to the real home. Where that has its own, only a newer file replaces it. */
+function handOver(ours: string, real: string): void {
+  const [made, old] = [lstatSync(ours), statSync(real, { throwIfNoEntry: false })];
+  if (made.isSymbolicLink()) return;
+  if (old && !(made.isFile() && old.isFile() && made.mtimeMs > old.mtimeMs))
+    return rmSync(ours, { recursive: true });
+  try {
+    renameSync(ours, realPath(real));
+  } catch (error) {
+    if (errorCode(error) !== "EXDEV" || !made.isFile()) throw error;
+    const beside = `${realPath(real)}.${process.pid}`;
+    copyFileSync(ours, beside);
+    renameSync(beside, realPath(real));
+    rmSync(ours);
+  }
+}
+
+/** Leaves only links and rules in the stand-in. Synchronous, since agents start and end side by side. */
 function relink(standIn: string, home: string, names: readonly string[]): void {
   for (const name of new Set([...names, ...readdirSync(standIn)])) {
-    if (name === "rules") continue;
     const [ours, real] = [join(standIn, name), join(home, name)];
+    const made = entryAt(ours);
+    if (name === "rules" || made?.isSymbolicLink()) continue;
     try {
-      const made = entryAt(ours);
-      if (made?.isSymbolicLink()) continue;
-      if (made && entryAt(real)) rmSync(ours, { recursive: true });
-      else if (made) renameSync(ours, real);
+      if (made) handOver(ours, real);
       symlinkSync(real, ours);
     } catch (error) {
-      // Another process was first, or the homes are on two disks and it stays until the real one has its own.
+      // Another process was first, or it is a folder on another disk, and stays until the real home has its own.
       if (!["EEXIST", "ENOENT", "EXDEV"].includes(errorCode(error) ?? "")) throw error;
     }
   }

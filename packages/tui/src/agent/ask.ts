@@ -1,4 +1,6 @@
+import { openSync } from "node:fs";
 import { text as readAll } from "node:stream/consumers";
+import { ReadStream } from "node:tty";
 import { AgentManager, type AgentSession, type Entry, type ToolCall, type UserRequest } from "@shijimi/acp";
 import { plural, printable, ShijimiError } from "@shijimi/core";
 import { askYesNo, report, warn } from "../cli/output.js";
@@ -44,6 +46,16 @@ class Output {
   }
 }
 
+/** Where the user answers. Once `-` has used up standard input, that is the terminal on which they see the questions. */
+function keyboard(inputUsed: boolean): ReadStream | undefined {
+  if (!inputUsed) return process.stdin.isTTY ? process.stdin : undefined;
+  try {
+    return process.stderr.isTTY ? new ReadStream(openSync("/dev/tty", "r")) : undefined;
+  } catch {
+    return undefined;
+  }
+}
+
 function describe(call: ToolCall, root: string): string {
   const { title, detail, places } = describeCall(call, root);
   return [title, detail, places, ...changedLines(call, root)].filter(Boolean).join("\n");
@@ -58,7 +70,13 @@ function progress(entry: Entry, root: string): string | undefined {
   return `Changed ${plural(paths.length, "file")}: ${paths.join(", ")}`;
 }
 
-function show(session: AgentSession, root: string, { yes, json }: AskOptions, output: Output): void {
+function show(
+  session: AgentSession,
+  root: string,
+  { yes, json }: AskOptions,
+  output: Output,
+  keys: ReadStream | undefined,
+): void {
   const shown = new Map<number, string | undefined>();
   if (!json) session.on("text", (text) => output.reply(text));
   session.on("entry", (entry) => {
@@ -74,9 +92,9 @@ function show(session: AgentSession, root: string, { yes, json }: AskOptions, ou
       return request.refuse();
     }
     if (request.type === "permission" && yes) return request.allow();
-    if (process.stdin.isTTY) {
+    if (keys) {
       output.aside(request.type === "consent" ? request.message : describe(request.call, root));
-      if (await askYesNo(request.type === "consent" ? "Send?" : "Allow?")) return request.allow();
+      if (await askYesNo(request.type === "consent" ? "Send?" : "Allow?", keys)) return request.allow();
     } else if (request.type === "permission") {
       output.aside(
         `Refused, since there is no terminal to ask at and no --yes: ${callTitle(request.call, root)}`,
@@ -103,7 +121,8 @@ export async function ask(words: readonly string[], options: AskOptions): Promis
   const manager = new AgentManager({ host, agent: { command, args, environment }, trusted: isTrusted(root) });
   const session = manager.session();
   const output = new Output();
-  show(session, root, options, output);
+  const keys = keyboard(piped !== undefined);
+  show(session, root, options, output, keys);
   process.once("SIGINT", () => ((process.exitCode = INTERRUPTED), session.cancel()));
   try {
     const { outcome, stopReason, reply, error, checkpoint } = await session.run({
@@ -133,6 +152,6 @@ export async function ask(words: readonly string[], options: AskOptions): Promis
   } finally {
     await manager.close();
     // A question may still be open at the terminal.
-    if (process.stdin.isTTY) process.stdin.destroy();
+    keys?.destroy();
   }
 }

@@ -1,3 +1,4 @@
+import type { ReadStream } from "node:tty";
 import { printable } from "@shijimi/core";
 
 /** Prints a line of results. Outside text in it cannot act as an escape sequence. */
@@ -26,10 +27,10 @@ export function report<T>(
 }
 
 /** Asks a yes-or-no question at the terminal. The answer is no unless the user types yes. */
-export async function askYesNo(question: string): Promise<boolean> {
-  if (!process.stdin.isTTY) return false;
+export async function askYesNo(question: string, input: ReadStream = process.stdin): Promise<boolean> {
+  if (!input.isTTY) return false;
   const { createInterface } = await import("node:readline/promises");
-  const lines = createInterface({ input: process.stdin, output: process.stderr, terminal: false });
+  const lines = createInterface({ input, output: process.stderr, terminal: false });
   const closed = new Promise<string>((resolve) => lines.once("close", () => resolve("")));
   const answer = await Promise.race([
     lines.question(`${printable(question)} [y/N] `).catch(() => ""),

@@ -60,6 +60,23 @@ describe("shj ask", () => {
     });
   });
 
+  it.each([
+    ["a pipe", "echo a log | exec", []],
+    ["the terminal", "exec", ["a log", "Enter", "Ctrl+D"]],
+  ])("still asks at the terminal after - has read %s", async (_, start, typed) => {
+    const place = withAgent([EDIT]);
+    const screen = new Screen(
+      "/bin/sh",
+      ["-c", `${start} "$0" "$1" ask fix it -`, process.execPath, SHJ],
+      place,
+    );
+    onTestFinished(() => screen.kill());
+    screen.press(...typed);
+    await screen.see("Allow? [y/N]");
+    screen.press("y", "Enter");
+    expect([(await screen.exited).exitCode, place.read("a.txt")]).toEqual([0, "two\n"]);
+  });
+
   it("asks at a terminal, with the diff or the command, and the default is no", async () => {
     const place = withAgent([EDIT, { run: "touch b.txt" }]);
     const screen = atTerminal(place, "go");
