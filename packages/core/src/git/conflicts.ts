@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { writeWhole } from "../system/write-whole.js";
 import { isBinary, MAX_TEXT_BYTES, statIfAny } from "./edits.js";
 import type { Abortable, Repository } from "./repository.js";
-import { readStatus } from "./status.js";
+import type { Status } from "./status.js";
 
 /** Past this many changed files, one search by git is quicker than reading each. */
 const MAX_READ_CHANGED = 1000;
@@ -29,15 +29,16 @@ interface Suspects {
 }
 
 /** The files that are unmerged, or have lines starting with both `<<<<<<<` and `>>>>>>>`, committed or not. */
-export async function findConflicts(repository: Repository, { signal }: Abortable): Promise<string[]> {
+export async function findConflicts(
+  repository: Repository,
+  status: Status,
+  { signal }: Abortable,
+): Promise<string[]> {
   const file = join(repository.gitDir, "shijimi", "markers.json");
-  const [status, known] = await Promise.all([
-    readStatus(repository, [], { signal }),
-    fs
-      .readFile(file, "utf8")
-      .then((text) => JSON.parse(text) as Suspects | null)
-      .catch(() => undefined),
-  ]);
+  const known = await fs
+    .readFile(file, "utf8")
+    .then((text) => JSON.parse(text) as Suspects | null)
+    .catch(() => undefined);
   const { head, unmerged, untracked } = status;
   const dirty = [...status.staged, ...status.modified, ...status.deleted, ...unmerged];
 

@@ -1,6 +1,7 @@
 import type { BranchFact, Facts } from "../rules/facts.js";
 import { findConflicts } from "./conflicts.js";
 import type { Abortable, Repository } from "./repository.js";
+import { readStatus } from "./status.js";
 
 /** The facts that git alone can give. Both are unknown outside a repository. */
 export type RepositoryFacts = Pick<Facts, "conflicts" | "branch">;
@@ -14,11 +15,13 @@ export async function repositoryFacts(
   repository: Repository,
   options: Abortable = {},
 ): Promise<RepositoryFacts> {
-  const [conflicts, branch] = await Promise.all([
-    findConflicts(repository, options),
-    readBranch(repository, options),
+  // The status takes longest, so it starts first.
+  const [status, lead] = await Promise.all([
+    readStatus(repository, [], options),
+    readLead(repository, options),
   ]);
-  return { conflicts, branch };
+  const branch = lead && status.branch !== undefined ? { name: status.branch, ...lead } : undefined;
+  return { conflicts: await findConflicts(repository, status, options), branch };
 }
 
 /** The name of the checked-out branch, even one with no commit yet. */
@@ -30,20 +33,24 @@ export async function currentBranch(
   return text.startsWith(LOCAL) ? text.slice(LOCAL.length) : undefined;
 }
 
-async function readBranch(repository: Repository, { signal }: Abortable): Promise<BranchFact | undefined> {
+/** How far HEAD is ahead of the default branch. */
+async function readLead(
+  repository: Repository,
+  { signal }: Abortable,
+): Promise<Omit<BranchFact, "name"> | undefined> {
   const usual = [...REMOTES, LOCAL].flatMap((folder) =>
     ["HEAD", "main", "master"].map((name) => folder + name),
   );
-  const [name, { text }] = await Promise.all([
-    currentBranch(repository, { signal }),
-    repository.run(["for-each-ref", "--format=%(refname) %(symref)"], { revisions: usual, signal }),
-  ]);
+  const { text } = await repository.run(["for-each-ref", "--format=%(refname) %(symref)"], {
+    revisions: usual,
+    signal,
+  });
   const targets = new Map(text.split("\n").map((line) => line.split(" ") as [string, string]));
   const origin = "refs/remotes/origin/";
   const defaultBranch =
     targets.get(`${origin}HEAD`)?.slice(origin.length) ||
     ["main", "master"].find((guess) => [...REMOTES, LOCAL].some((folder) => targets.has(folder + guess)));
-  if (!name || !defaultBranch) return undefined;
+  if (!defaultBranch) return undefined;
 
   // A fork's default branch often lags, and what it lacks of its parent's is not this branch's work.
   const remote = REMOTES.flatMap((folder) =>
@@ -59,5 +66,5 @@ async function readBranch(repository: Repository, { signal }: Abortable): Promis
     accept: "any",
     signal,
   });
-  return count.exitCode === 0 ? { name, defaultBranch, ahead: Number(count.text) } : undefined;
+  return count.exitCode === 0 ? { defaultBranch, ahead: Number(count.text) } : undefined;
 }

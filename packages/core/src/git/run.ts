@@ -1,5 +1,5 @@
 import { spawn } from "node:child_process";
-import { existsSync } from "node:fs";
+import { existsSync, readFileSync } from "node:fs";
 import { devNull } from "node:os";
 import { errorCode, ShijimiError } from "../conventions.js";
 
@@ -78,14 +78,24 @@ export interface GitResult {
  * own words; outside text goes in `revisions`, `paths` or `input`.
  * @throws ShijimiError `git-missing`, `git-failed`, `bad-revision` or `output-too-large`; the signal's reason.
  */
-export async function runGit(args: readonly string[], options: GitOptions): Promise<GitResult> {
+export function runGit(args: readonly string[], options: GitOptions): Promise<GitResult> {
+  return runKnowing(args, options, undefined);
+}
+
+/** {@link runGit} where the repository's `configFiles` are known, which usually spares a run to look for filters. */
+export async function runKnowing(
+  args: readonly string[],
+  options: GitOptions,
+  configFiles: readonly string[] | undefined,
+): Promise<GitResult> {
   const [command = "", ...rest] = args;
   if (!/^[a-z]/.test(command)) throw new RangeError(`Expected a git subcommand first, not "${command}"`);
   const { revisions = [], paths, trusted } = options;
   const bad = revisions.find((name) => /^-|^$|\0/.test(name));
   if (bad !== undefined) throw new ShijimiError("bad-revision", `"${bad}" cannot name a commit or branch`);
 
-  const filters = trusted || UNFILTERED.test(command) ? [] : await repositoryFilters(options);
+  const plain = trusted || UNFILTERED.test(command) || configFiles?.every(definesNoFilter);
+  const filters = plain ? [] : await repositoryFilters(options);
   const config: Record<string, string> = trusted ? {} : { ...INERT_CONFIG };
   for (const name of filters) {
     for (const step of ["clean", "smudge", "process"]) config[`filter.${name}.${step}`] = "";
@@ -95,6 +105,15 @@ export async function runGit(args: readonly string[], options: GitOptions): Prom
   const flags = trusted ? [] : (INERT_FLAGS[command] ?? []);
   const words = [command, ...flags, ...rest, ...revisions, ...(paths ? ["--", ...paths] : [])];
   return execute(words, environmentFor(options, { ...config, ...options.config }), options);
+}
+
+/** A section's name cannot be quoted or escaped, so a file without these words neither has nor leads to a filter. */
+function definesNoFilter(configFile: string): boolean {
+  try {
+    return !/filter|include/i.test(readFileSync(configFile, "latin1"));
+  } catch (error) {
+    return errorCode(error) === "ENOENT";
+  }
 }
 
 /** The filters that the repository's own config defines. The user's global ones, such as LFS, are theirs. */

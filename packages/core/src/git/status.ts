@@ -4,6 +4,8 @@ import type { Abortable, Repository } from "./repository.js";
 export interface Status {
   /** Unknown before the first commit. */
   readonly head: string | undefined;
+  /** Unknown on a detached HEAD. */
+  readonly branch: string | undefined;
   /** The index differs from HEAD. */
   readonly staged: readonly string[];
   /** The working tree differs from the index. */
@@ -37,6 +39,7 @@ export async function readStatus(
   };
   return {
     head: paths(/^# branch\.oid \w/, 2)[0],
+    branch: paths(/^# branch\.head (?!\(detached\)$)/, 2)[0],
     staged: paths(/^1 [^.]/, 8),
     modified: paths(/^1 .[^.D]/, 8),
     deleted: paths(/^1 .D/, 8),

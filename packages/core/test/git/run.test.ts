@@ -1,4 +1,4 @@
-import { chmodSync, existsSync, readFileSync, utimesSync } from "node:fs";
+import { appendFileSync, chmodSync, existsSync, readFileSync, utimesSync } from "node:fs";
 import { join } from "node:path";
 import { CheckpointStore, Repository, repositoryFacts, runGit, workingChanges } from "@shijimi/core/git";
 import { afterEach, describe, expect, it, vi } from "vitest";
@@ -82,6 +82,20 @@ describe("background reads", () => {
     await readEverything(root);
     expect(existsSync(mark)).toBe(false);
     await runGit(["diff", "HEAD"], { cwd: root, trusted: true, accept: "any" });
+    expect(existsSync(mark)).toBe(true);
+  });
+
+  it.each([
+    ["an included file", "[Include]\npath = more\n", ".git/more"],
+    ["the working tree's own", "[extensions]\nworktreeConfig\n", ".git/config.worktree"],
+  ])("do not run a filter from %s", async (_name, settings, file) => {
+    const root = repository({ a: "1\n", ".gitattributes": "a filter=x\n" });
+    const mark = join(scratch(), "ran");
+    appendFileSync(join(root, ".git/config"), settings);
+    writeFiles(root, { [file]: `[FILTER "x"]\nclean = touch ${mark}\n`, a: "2\n" });
+    await readEverything(root);
+    expect(existsSync(mark)).toBe(false);
+    git(root, "diff", "HEAD");
     expect(existsSync(mark)).toBe(true);
   });
 

@@ -48,6 +48,8 @@ export interface Place {
 /** A cache with an index of its own, so that several turns and editors can work at once without a lock. */
 export class Cache {
   readonly index: string;
+  /** It was made just now, and names the same files as the user's index. */
+  mirrorsIndex = false;
   /** Read while the cache was being made. It holds until it is used or the index changes. */
   #firstStatus: Status | undefined;
 
@@ -193,6 +195,7 @@ export class Cache {
     const { doubted, dropped } = await doubts;
     await this.setEntries(doubted, { signal });
     await this.removeEntries(dropped, { signal });
+    this.mirrorsIndex = dropped.length === 0;
   }
 
   /**

@@ -234,12 +234,12 @@ export class CheckpointStore {
   }
 
   async #start(fresh: boolean, signal: AbortSignal | undefined): Promise<[Cache, Snapshot]> {
+    const { repository } = this.#place;
+    const index = repository && (await statIfAny(join(repository.gitDir, "index")));
     const cache = await Cache.open(this.#place, { fresh, signal });
     try {
-      const { repository } = this.#place;
-      const index = repository && (await statIfAny(join(repository.gitDir, "index")));
       const state = `${cache.gitDir} ${index?.ino} ${index?.mtimeMs}`;
-      const forced = state === this.#aligned ? [] : await this.#align(cache, signal);
+      const forced = cache.mirrorsIndex || state === this.#aligned ? [] : await this.#align(cache, signal);
       const snapshot = await takeSnapshot(cache, { forced: new Set(forced), signal });
       this.#aligned = snapshot.ignoresChanged ? undefined : state;
       return [cache, snapshot];
