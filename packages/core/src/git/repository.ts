@@ -1,7 +1,6 @@
-import { existsSync } from "node:fs";
 import { join, resolve } from "node:path";
 import { errorCode, ShijimiError } from "../conventions.js";
-import { type GitOptions, type GitResult, runGit, runKnowing } from "./run.js";
+import { type GitOptions, type GitResult, runGit, runIn } from "./run.js";
 
 /** Options of work that can be cancelled. */
 export interface Abortable {
@@ -65,11 +64,9 @@ export class Repository {
 
   /** {@link runGit} at the root. */
   run(args: readonly string[], options: Omit<GitOptions, "cwd"> = {}): Promise<GitResult> {
-    const own = [join(this.commonDir, "config"), join(this.gitDir, "config.worktree")];
     // Git finds its directory anew at each run. Only the usual one is sure to be the one that was found.
-    const usual = this.gitDir === join(this.root, ".git") && this.commonDir === this.gitDir;
-    const known = usual && !options.environment?.GIT_DIR && existsSync(own[0]!);
-    return runKnowing(args, { ...options, cwd: this.root }, known ? own : undefined);
+    const usual = this.gitDir === join(this.root, ".git") && !options.environment?.GIT_DIR;
+    return runIn(usual ? this.gitDir : undefined, args, { ...options, cwd: this.root });
   }
 
   /** The paths in the index, relative to the root, with `/`. Some may be deleted on disk, or be submodules. */

@@ -1,6 +1,7 @@
 import { spawn } from "node:child_process";
 import { existsSync, readFileSync } from "node:fs";
 import { devNull } from "node:os";
+import { join } from "node:path";
 import { errorCode, ShijimiError } from "../conventions.js";
 
 /** Room for the paths of about a million files. */
@@ -79,14 +80,14 @@ export interface GitResult {
  * @throws ShijimiError `git-missing`, `git-failed`, `bad-revision` or `output-too-large`; the signal's reason.
  */
 export function runGit(args: readonly string[], options: GitOptions): Promise<GitResult> {
-  return runKnowing(args, options, undefined);
+  return runIn(undefined, args, options);
 }
 
-/** {@link runGit} where the repository's `configFiles` are known, which usually spares a run to look for filters. */
-export async function runKnowing(
+/** {@link runGit} where the git directory is known, which usually spares a run to look for filters. */
+export async function runIn(
+  gitDir: string | undefined,
   args: readonly string[],
   options: GitOptions,
-  configFiles: readonly string[] | undefined,
 ): Promise<GitResult> {
   const [command = "", ...rest] = args;
   if (!/^[a-z]/.test(command)) throw new RangeError(`Expected a git subcommand first, not "${command}"`);
@@ -94,7 +95,7 @@ export async function runKnowing(
   const bad = revisions.find((name) => /^-|^$|\0/.test(name));
   if (bad !== undefined) throw new ShijimiError("bad-revision", `"${bad}" cannot name a commit or branch`);
 
-  const plain = trusted || UNFILTERED.test(command) || configFiles?.every(definesNoFilter);
+  const plain = trusted || UNFILTERED.test(command) || (gitDir !== undefined && definesNoFilter(gitDir));
   const filters = plain ? [] : await repositoryFilters(options);
   const config: Record<string, string> = trusted ? {} : { ...INERT_CONFIG };
   for (const name of filters) {
@@ -107,12 +108,13 @@ export async function runKnowing(
   return execute(words, environmentFor(options, { ...config, ...options.config }), options);
 }
 
-/** A section's name cannot be quoted or escaped, so a file without these words neither has nor leads to a filter. */
-function definesNoFilter(configFile: string): boolean {
+/** A section's name cannot be quoted or escaped, so a config without these words neither has nor leads to a filter. */
+function definesNoFilter(gitDir: string): boolean {
+  if (["commondir", "config.worktree"].some((name) => existsSync(join(gitDir, name)))) return false;
   try {
-    return !/filter|include/i.test(readFileSync(configFile, "latin1"));
-  } catch (error) {
-    return errorCode(error) === "ENOENT";
+    return !/filter|include/i.test(readFileSync(join(gitDir, "config"), "latin1"));
+  } catch {
+    return false;
   }
 }
 
@@ -149,7 +151,9 @@ function environmentFor(options: GitOptions, config: Record<string, string>): No
 }
 
 function execute(words: string[], env: NodeJS.ProcessEnv, options: GitOptions): Promise<GitResult> {
-  const { cwd, input, signal, accept = [0], maxBytes = MAX_OUTPUT_BYTES } = options;
+  const { cwd, input, accept = [0], maxBytes = MAX_OUTPUT_BYTES } = options;
+  // Node prints a warning when more than ten runs listen to one signal.
+  const signal = options.signal && AbortSignal.any([options.signal]);
   signal?.throwIfAborted();
   return new Promise((resolve, reject) => {
     // In a session of its own, ssh or gpg cannot write a prompt over the caller's screen.

@@ -276,6 +276,20 @@ describe("a turn whose process is killed", () => {
     },
   );
 
+  it("runs no filter that its cache names, since that may have come with the repository", async () => {
+    const [root, mark] = [repository({ a: "old", notes: "old" }), join(scratch(), "ran")];
+    killedTurn(root);
+    const directory = join(root, ".git/shijimi/checkpoints");
+    const cache = join(
+      directory,
+      fs.readdirSync(directory).find((name) => name.startsWith("cache")),
+    );
+    fs.appendFileSync(join(cache, "config"), `[filter "x"]\nclean = touch ${mark}\n`);
+    writeFiles(cache, { "info/attributes": "* filter=x\n" });
+    expect(await (await CheckpointStore.open({ root })).recover()).toHaveLength(1);
+    expect(fs.existsSync(mark)).toBe(false);
+  });
+
   it("is kept apart from the next turn, which is left to end by itself", async () => {
     const root = repository({ a: "old", notes: "old" });
     killedTurn(root);

@@ -1,11 +1,10 @@
 // The private git directory in which snapshots are taken. It is only a cache: saved checkpoints do not need it.
 import { randomUUID } from "node:crypto";
 import * as fs from "node:fs/promises";
-import { devNull } from "node:os";
 import { dirname, join } from "node:path";
 import { statIfAny } from "../edits.js";
 import type { Abortable, Repository } from "../repository.js";
-import { type GitOptions, type GitResult, nulTerminated, runGit } from "../run.js";
+import { type GitOptions, type GitResult, nulTerminated, runGit, runIn } from "../run.js";
 import { readStatus, type Status } from "../status.js";
 import { copyIndex } from "../working-changes.js";
 
@@ -77,29 +76,26 @@ export class Cache {
     return cache;
   }
 
-  /** Goes on from the `index` that a killed process left. That is only copied: it may still be locked. */
+  /** Goes on from the `index` that a killed process left, named from the store's folder. It may still be locked, so it is copied. */
   static async resume(place: Place, index: string): Promise<Cache | undefined> {
-    const cache = new Cache(place, dirname(index));
+    if (!/^cache-v1-[\w-]+[\\/]turn-[\w-]+$/.test(index)) return undefined;
+    const cache = new Cache(place, join(place.directory, dirname(index)));
     if ((await sizeOf(cache.gitDir)) === undefined) return undefined;
-    await copyIndex(index, cache.index);
+    await copyIndex(join(place.directory, index), cache.index);
     return cache;
   }
 
   run(args: readonly string[], options: Omit<GitOptions, "cwd"> = {}): Promise<GitResult> {
     const { root } = this.place;
-    return runGit(args, {
-      ...options,
-      cwd: root,
-      // Its config is ours, so there are no filters to look for; only the user's global hooks to switch off.
-      trusted: true,
-      config: { ...RAW_CONFIG, "core.fsmonitor": "", "core.hooksPath": devNull, ...options.config },
-      environment: {
-        GIT_DIR: this.gitDir,
-        GIT_WORK_TREE: root,
-        GIT_INDEX_FILE: this.index,
-        GIT_OPTIONAL_LOCKS: "1",
-      },
-    });
+    const config = { ...RAW_CONFIG, ...options.config };
+    const environment = {
+      GIT_DIR: this.gitDir,
+      GIT_WORK_TREE: root,
+      GIT_INDEX_FILE: this.index,
+      GIT_OPTIONAL_LOCKS: "1",
+    };
+    // It may have come with the repository, in an archive, so its config is no more trusted than that one's.
+    return runIn(this.gitDir, args, { ...options, cwd: root, config, environment });
   }
 
   async status({ signal }: Abortable): Promise<Status> {

@@ -159,7 +159,7 @@ export class CheckpointStore {
         let cache: Cache | undefined;
         try {
           const [start, ...own] = await journal.read();
-          cache = start && (await Cache.resume(this.#place, join(directory, start.index)));
+          cache = start && (await Cache.resume(this.#place, start.index));
           if (start && cache) recovered.push(await this.#finish(cache, start, own, true));
         } finally {
           await journal.remove();
