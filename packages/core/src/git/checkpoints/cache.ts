@@ -17,8 +17,8 @@ export const ABANDONED_MS = 24 * 3600_000;
 const MAX_CONVERTED_BYTES = 2 ** 20;
 /** With no repository there may be no `.gitignore` either. */
 const DEFAULT_IGNORES = "node_modules/\n.venv/\nvenv/\n__pycache__/\n.cache/\n";
-/** Tag, mode, blob, path and size on disk, from `ls-files --stage -v --debug`. With no size, an entry is doubted. */
-const ENTRY = /(\S) (\d{6}) (\w+) \d\t([^\0]*)\0(?:(?: .*\n)*? +size: (\d+))?/g;
+/** In `ls-files --debug`, an entry's size on disk is the last thing but its flags. With no size, it is doubted. */
+const SIZE = "  size: ";
 const NAME = /^cache-v1-(\d+)-/;
 
 /** Whatever the user's settings say, the cache holds files as they are on disk. */
@@ -152,8 +152,9 @@ export class Cache {
 
   async #create(signal: AbortSignal | undefined): Promise<void> {
     const { root, repository } = this.place;
-    const [format, settings] = await Promise.all([
+    const [format, head, settings] = await Promise.all([
       repository?.run(["rev-parse", "--show-object-format"], { signal }),
+      repository?.commit("HEAD", { signal }),
       repository?.run(["config", "-z", "--get-regexp", "^core.(excludesfile|ignorecase)$"], {
         accept: [0, 1],
         signal,
@@ -170,18 +171,21 @@ export class Cache {
       const [key = "", value = "true"] = setting.split("\n");
       await this.run(["config", "--", key, value], { signal });
     }
-    if (repository) await this.#borrow(repository, signal);
+    if (repository) await this.#borrow(repository, head, signal);
   }
 
   /** Starts from the user's index and objects, so that unchanged files are neither read nor copied. */
-  async #borrow(repository: Repository, signal: AbortSignal | undefined): Promise<void> {
+  async #borrow(
+    repository: Repository,
+    head: string | undefined,
+    signal: AbortSignal | undefined,
+  ): Promise<void> {
     await this.write(join("objects", "info", "alternates"), `${join(repository.commonDir, "objects")}\n`);
     if (!(await copyIndex(join(repository.gitDir, "index"), this.index))) return;
     for (const name of await fs.readdir(repository.gitDir)) {
       if (name.startsWith("sharedindex."))
         await fs.copyFile(join(repository.gitDir, name), join(this.gitDir, name));
     }
-    const head = await repository.commit("HEAD", { signal });
     if (head) await this.write("HEAD", `${head}\n`);
     // In most repositories no entry is in doubt, so the first status is read while they are being checked.
     const status = this.status({ signal });
@@ -209,14 +213,14 @@ export class Cache {
         signal,
       }),
     ]);
-    const entries = [...listing.text.matchAll(ENTRY)];
-    const input = entries.map((entry) => `${entry[3]}\n`).join("");
+    const entries = parseEntries(listing.text);
+    const input = entries.map(({ id }) => `${id}\n`).join("");
     const check = await this.run(["cat-file", "--batch-check=%(objectsize)", "--buffer"], { input, signal });
     const blobSizes = check.text.split("\n");
 
     const converted = new Set(filtered.fields);
     const doubts = { doubted: [] as string[], dropped: [] as string[] };
-    entries.forEach(({ 1: tag, 2: mode, 3: id, 4: path = "", 5: size }, index) => {
+    entries.forEach(({ tag, mode, id, path, size }, index) => {
       const absent = mode === "160000" || blobSizes[index]?.endsWith("missing");
       // Converting line endings always changes the size.
       if (!absent && tag === "H" && size === blobSizes[index] && !converted.has(path)) return;
@@ -225,6 +229,23 @@ export class Cache {
     });
     return doubts;
   }
+}
+
+type Entry = Readonly<Record<"tag" | "mode" | "id" | "path" | "size", string>>;
+
+/** Reads `ls-files -z --stage -v --debug`: `T mode id stage<TAB>path<NUL>`, then indented lines of stat data. */
+function parseEntries(text: string): Entry[] {
+  const entries: Entry[] = [];
+  for (let at = 0, end; (end = text.indexOf("\0", at)) >= 0;) {
+    const tab = text.indexOf("\t", at);
+    const [tag, mode, id] = [text[at]!, text.slice(at + 2, at + 8), text.slice(at + 9, tab - 2)];
+    let size = "";
+    for (at = end + 1; text[at] === " "; at = text.indexOf("\n", at) + 1 || text.length) {
+      if (text.startsWith(SIZE, at)) size = text.slice(at + SIZE.length, text.indexOf("\t", at));
+    }
+    entries.push({ tag, mode, id, path: text.slice(tab + 1, end), size });
+  }
+  return entries;
 }
 
 /** Known only once a first snapshot has been published. */
