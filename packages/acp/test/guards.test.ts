@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { builtInProfiles, findAgents, tasks } from "@shijimi/acp";
 import fc from "fast-check";
 import { describe, expect, it, onTestFinished, vi } from "vitest";
-import { lacks, program, repository, scratch } from "../../core/test/support/sandbox.js";
+import { lacks, program, repository, scratch, writeFiles } from "../../core/test/support/sandbox.js";
 import { manage, readIfAny, scripted } from "./support.js";
 
 const EDIT = { edit: "a.txt", from: "one", to: "two" };
@@ -350,6 +350,16 @@ describe("profiles", () => {
     expect([join(home, "dotfiles.toml"), real("auth.json")].map(readIfAny)).toEqual(["# from Codex", "old"]);
     writeFileSync(real("config.toml"), "# later");
     expect([ours("config.toml"), ours("auth.json")].map(readIfAny)).toEqual(["# later", "old"]);
+
+    // Both homes have come to hold a folder of one name.
+    writeFiles(standIn, { "memories/a/ours.md": "ours", "memories/both.md": "stale", clash: "a file" });
+    writeFiles(real(""), { "memories/a/theirs.md": "theirs", "memories/both.md": "new", "clash/x": "x" });
+    utimesSync(ours("memories/both.md"), 0, 0);
+    await launch();
+    const names = ["memories/a/ours.md", "memories/a/theirs.md", "memories/both.md"];
+    for (const place of [real, ours])
+      expect(names.map((name) => readIfAny(place(name)))).toEqual(["ours", "theirs", "new"]);
+    expect([ours("clash"), real("clash/x")].map(readIfAny)).toEqual(["a file", "x"]);
   });
 
   it("stop the agent when trust is taken back", async () => {

@@ -8,6 +8,7 @@ import {
   mkdirSync,
   readdirSync,
   renameSync,
+  rmdirSync,
   rmSync,
   symlinkSync,
 } from "node:fs";
@@ -44,12 +45,23 @@ async function rulesIn(folder: string, prelude: string): Promise<string[]> {
     .map((text) => prelude + text.replaceAll(/\bprefix_rule\b/g, "shijimi_rule"));
 }
 
-/** Moves a file or folder to the real home. Where that has its own, only a newer file replaces it. */
+/** Moves a file or folder to the real home. Where that has its own, folders merge and the newer file stays. */
 function handOver(ours: string, real: string): void {
   const [made, old] = [lstatSync(ours), statSync(real, { throwIfNoEntry: false })];
   if (made.isSymbolicLink()) return;
-  if (old && !(made.isFile() && old.isFile() && made.mtimeMs > old.mtimeMs))
-    return rmSync(ours, { recursive: true });
+  if (made.isDirectory() && (!old || old.isDirectory())) {
+    mkdirSync(realPath(real), { recursive: true, mode: made.mode });
+    for (const entry of readdirSync(ours, { withFileTypes: true })) {
+      const [from, to] = [join(ours, entry.name), join(real, entry.name)];
+      if (!entry.isSymbolicLink()) handOver(from, to);
+      else if (entryAt(to)) rmSync(from);
+      else renameSync(from, to);
+    }
+    return rmdirSync(ours);
+  }
+  // A folder cannot merge with a file, so both stay.
+  if (old && made.isDirectory() !== old.isDirectory()) return;
+  if (old && made.mtimeMs <= old.mtimeMs) return rmSync(ours);
   try {
     renameSync(ours, realPath(real));
   } catch (error) {
@@ -71,8 +83,8 @@ function relink(standIn: string, home: string, names: readonly string[]): void {
       if (made) handOver(ours, real);
       symlinkSync(real, ours);
     } catch (error) {
-      // Another process was first, or it is a folder on another disk, and stays until the real home has its own.
-      if (!["EEXIST", "ENOENT", "EXDEV"].includes(errorCode(error) ?? "")) throw error;
+      // Another process was first, or something could not be handed over, and stays.
+      if (!["EEXIST", "ENOENT", "ENOTEMPTY", "EXDEV"].includes(errorCode(error) ?? "")) throw error;
     }
   }
 }
