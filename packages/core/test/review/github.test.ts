@@ -308,3 +308,24 @@ it("the watcher keeps to its rate, answers the last request, and never polls", a
   expect(watcher.pullRequest).toEqual({ number: during + 1 });
   vi.useRealTimers();
 });
+
+it("the watcher lets no stale answer win, and dates each by when it was asked for", async () => {
+  const lookUps = [];
+  const github = { currentPullRequest: () => new Promise((answer) => lookUps.push(answer)) };
+  const heard = [];
+  const watcher = new PullRequestWatcher({ github }).on("change", (...told) => heard.push(told));
+  watcher.refresh();
+  const between = performance.now();
+  watcher.refresh();
+  expect(lookUps).toHaveLength(1);
+  lookUps[0]({ number: 1 });
+  await expect.poll(() => lookUps.length).toBe(2);
+  expect(heard[0][1]).toBeLessThanOrEqual(between);
+
+  watcher.reset();
+  lookUps[2]({ number: 3 });
+  lookUps[1]({ number: 2 });
+  await expect.poll(() => watcher.pullRequest).toEqual({ number: 3 });
+  expect(heard.map(([pullRequest]) => pullRequest?.number)).toEqual([1, undefined, 3]);
+  watcher.close();
+});
