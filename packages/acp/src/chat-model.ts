@@ -27,7 +27,7 @@ function flatten({ system, messages }: ModelRequest): string {
 
 /** Each call gets an agent of its own, so nothing is carried over. */
 export function chatModel(launcher: Launcher, closing: AbortSignal): ChatModel {
-  return async function* (request, { signal: given }) {
+  return async function* (request, { signal: given } = {}) {
     const signal = AbortSignal.any([closing, given ?? closing]);
     const pieces = new Readable({ objectMode: true, read() {}, signal }).on("error", () => {});
     const update: Client["update"] = (update) => {
@@ -53,6 +53,9 @@ export function chatModel(launcher: Launcher, closing: AbortSignal): ChatModel {
         (error: Error) => pieces.destroy(error),
       );
       yield* pieces as AsyncIterable<string>;
+    } catch (error) {
+      signal.throwIfAborted();
+      throw error;
     } finally {
       void link.close();
     }

@@ -1,4 +1,4 @@
-import { mkdir, realpath } from "node:fs/promises";
+import { mkdir, realpath, stat } from "node:fs/promises";
 import { homedir } from "node:os";
 import { basename, join, resolve } from "node:path";
 import { ShijimiError } from "@shijimi/core";
@@ -79,7 +79,9 @@ export class Launcher {
 
   /** Aborting `signal`, then or later, ends the agent. */
   async start(access: Access, client: Client, signal: AbortSignal): Promise<Started> {
-    const root = await realpath(this.root);
+    const root = await realpath(this.root).catch(() => undefined);
+    if (!root || !(await stat(root)).isDirectory())
+      throw new ShijimiError("no-directory", `There is no folder ${this.root}.`);
     const trusted = this.trusted && (access === "ask" || access === "own");
     const assumed = this.profile;
     let launch = await this.#prepare(assumed, access, root, trusted);

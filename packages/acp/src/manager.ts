@@ -1,7 +1,6 @@
-import { type EditorHost, ShijimiError } from "@shijimi/core";
+import { checkHost, type EditorHost, Emitter, ShijimiError } from "@shijimi/core";
 import type { ChatModel } from "@shijimi/core/chat";
-import { CheckpointStore } from "@shijimi/core/git";
-import { EventEmitter } from "eventemitter3";
+import { type Abortable, CheckpointStore } from "@shijimi/core/git";
 import { chatModel, CLOSED_CLIENT } from "./chat-model.js";
 import { type Guard, Launcher, type Started } from "./launcher.js";
 import { builtInProfiles } from "./profiles/built-in.js";
@@ -9,7 +8,6 @@ import { heldBack } from "./profiles/held-back.js";
 import type { AgentProfile } from "./profiles/profile.js";
 import { AgentSession } from "./session.js";
 import type { ToolCall, ToolLocation } from "./transcript.js";
-import { Workspace } from "./turn/workspace.js";
 import type { AgentCommand, AgentStreams } from "./wire/process.js";
 
 /** Options of {@link AgentManager}. */
@@ -28,6 +26,8 @@ export interface AgentManagerOptions {
 export interface AgentManagerEvents {
   /** A tool call of a running turn names places, or its status has changed. For following the agent. */
   locations: [event: { readonly locations: readonly ToolLocation[]; readonly call: ToolCall }];
+  /** A listener threw. */
+  error: [error: Error];
 }
 
 /** A conversation that the agent has kept. */
@@ -51,9 +51,9 @@ export interface SignInMethod {
 const MAX_CONVERSATION_PAGES = 10;
 
 /** One agent for one workspace. Nothing starts until it is needed, and nothing outlives this process. */
-export class AgentManager extends EventEmitter<AgentManagerEvents> {
+export class AgentManager extends Emitter<AgentManagerEvents> {
   readonly #launcher: Launcher;
-  readonly #workspace: Workspace;
+  readonly #host: EditorHost;
   readonly #sessions = new Set<AgentSession>();
   readonly #closing = new AbortController();
   readonly #openStore: () => Promise<CheckpointStore>;
@@ -67,7 +67,10 @@ export class AgentManager extends EventEmitter<AgentManagerEvents> {
     checkpoints,
   }: AgentManagerOptions) {
     super();
-    this.#workspace = new Workspace(host);
+    checkHost(host);
+    if (typeof agent !== "function" && typeof agent?.command !== "string")
+      throw new TypeError("agent must be { command, args }, or a function of two streams");
+    this.#host = host;
     this.#launcher = new Launcher(agent, host.root, profiles);
     this.#launcher.trusted = trusted;
     this.#openStore = checkpoints ?? (() => CheckpointStore.open({ root: host.root }));
@@ -100,10 +103,10 @@ export class AgentManager extends EventEmitter<AgentManagerEvents> {
 
   /** A new conversation or, with `resume`, one of {@link AgentManager.conversations}. Each has its own process. */
   session({ resume }: { readonly resume?: Conversation } = {}): AgentSession {
-    if (this.#closing.signal.aborted) throw new TypeError("The agent manager is closed");
+    this.#closing.signal.throwIfAborted();
     const session: AgentSession = new AgentSession({
       launcher: this.#launcher,
-      workspace: this.#workspace,
+      host: this.#host,
       store: () => this.checkpoints(),
       resume,
       onClose: () => this.#sessions.delete(session),
@@ -131,11 +134,11 @@ export class AgentManager extends EventEmitter<AgentManagerEvents> {
 
   /** What the repository would have this agent run or approve if trusted, one line each: the `heldBack` fact. */
   async heldBack(): Promise<string[]> {
-    return this.profile && !this.trusted ? heldBack(this.profile, this.#workspace.host.root) : [];
+    return this.profile && !this.trusted ? heldBack(this.profile, this.#host.root) : [];
   }
 
   /** Starts the agent just long enough to learn its version, and what would guard a read-only turn. */
-  async greet({ signal }: { readonly signal?: AbortSignal } = {}): Promise<{
+  async greet({ signal }: Abortable = {}): Promise<{
     version: string | undefined;
     readOnly: Guard["by"];
   }> {
@@ -148,7 +151,7 @@ export class AgentManager extends EventEmitter<AgentManagerEvents> {
    * The conversations that the agent has kept for this workspace, as it orders them.
    * @throws ShijimiError `cannot-list` if it has no such list.
    */
-  conversations({ signal }: { readonly signal?: AbortSignal } = {}): Promise<Conversation[]> {
+  conversations({ signal }: Abortable = {}): Promise<Conversation[]> {
     return this.#briefly(signal, async ({ connection, hello, session: { cwd } }) => {
       if (!hello.agentCapabilities?.sessionCapabilities?.list)
         throw new ShijimiError("cannot-list", `${this.title} cannot list its conversations.`);
@@ -164,7 +167,8 @@ export class AgentManager extends EventEmitter<AgentManagerEvents> {
   }
 
   /** The ways to sign in after a turn has failed with `signed-out`. */
-  async signInMethods({ signal }: { readonly signal?: AbortSignal } = {}): Promise<SignInMethod[]> {
+  async signInMethods({ signal }: Abortable = {}): Promise<SignInMethod[]> {
+    signal?.throwIfAborted();
     const { agent } = this.#launcher;
     if (!this.#launcher.hello) await this.greet({ signal });
     const { authMethods = [] } = this.#launcher.hello ?? {};
@@ -181,7 +185,7 @@ export class AgentManager extends EventEmitter<AgentManagerEvents> {
   }
 
   /** Has the agent sign in by one of its own methods. It may open a browser and take as long as the user does. */
-  async signIn(id: string, { signal }: { readonly signal?: AbortSignal } = {}): Promise<void> {
+  async signIn(id: string, { signal }: Abortable = {}): Promise<void> {
     await this.#briefly(signal, ({ connection }) =>
       connection.request("authenticate", { methodId: id }, "anything"),
     );
@@ -198,7 +202,7 @@ export class AgentManager extends EventEmitter<AgentManagerEvents> {
 
   /** Closes every session, and settles when every process has ended. */
   async close(): Promise<void> {
-    this.#closing.abort();
+    this.#closing.abort(new ShijimiError("closed", "The agent manager has been closed."));
     await Promise.all(this.sessions.map((session) => session.close()));
     await this.#launcher.endAll();
   }

@@ -1,6 +1,5 @@
-import { ShijimiError } from "@shijimi/core";
-import type { Checkpoint, CheckpointStore } from "@shijimi/core/git";
-import { EventEmitter } from "eventemitter3";
+import { type EditorHost, Emitter, guardHost, ShijimiError } from "@shijimi/core";
+import type { Abortable, Checkpoint, CheckpointStore } from "@shijimi/core/git";
 import type { Guard, Launcher } from "./launcher.js";
 import type { Setting } from "./link.js";
 import { Links } from "./links.js";
@@ -12,7 +11,7 @@ import { History } from "./turn/history.js";
 import { Job, type Turn } from "./turn/job.js";
 import { askUser } from "./turn/questions.js";
 import { Requests, type UserRequest } from "./turn/requests.js";
-import type { Workspace } from "./turn/workspace.js";
+import { Workspace } from "./turn/workspace.js";
 import type { Client } from "./wire/connection.js";
 import type { Update } from "./wire/schemas.js";
 
@@ -41,13 +40,13 @@ export interface AgentSessionEvents {
   request: [request: UserRequest];
   turn: [turn: Turn, task: Task];
   /** A listener threw, or the host failed to reload a file. */
-  error: [error: unknown];
+  error: [error: Error];
 }
 
 /** @internal */
 export interface SessionParts {
   readonly launcher: Launcher;
-  readonly workspace: Workspace;
+  readonly host: EditorHost;
   readonly store: () => Promise<CheckpointStore>;
   /** The conversation to take up. */
   readonly resume: { readonly id: string; readonly title?: string | undefined } | undefined;
@@ -57,9 +56,12 @@ export interface SessionParts {
 /** How many results of read-only turns, and undos, the conversation is told of. */
 const MAX_MISSED = 4;
 
+const closed = (): ShijimiError => new ShijimiError("closed", "The session has been closed.");
+
 /** One conversation with the agent. Turns run one at a time, in the order asked. */
-export class AgentSession extends EventEmitter<AgentSessionEvents> {
+export class AgentSession extends Emitter<AgentSessionEvents> {
   readonly #parts: SessionParts;
+  readonly #workspace: Workspace;
   readonly #transcript: Transcript;
   readonly #requests: Requests;
   readonly #history: History;
@@ -68,6 +70,8 @@ export class AgentSession extends EventEmitter<AgentSessionEvents> {
   /** Cancels what `start`, `choose` and the like are waiting for. */
   readonly #chores = new Set<AbortController>();
   #running: Job | undefined;
+  /** Of the turn or chore under way, or else of the last one. */
+  #signal = new AbortController().signal;
   #tail: Promise<unknown> = Promise.resolve();
   #missed: Quote[] = [];
   #commands: readonly SlashCommand[] = [];
@@ -80,13 +84,11 @@ export class AgentSession extends EventEmitter<AgentSessionEvents> {
     super();
     this.#parts = parts;
     this.#title = parts.resume?.title;
-    const changed = (): void => void this.#tell("change");
-    this.#transcript = new Transcript(
-      parts.workspace.host.root,
-      (entry) => (this.#tell("entry", entry), changed()),
-    );
-    this.#requests = new Requests((request) => (changed(), this.#tell("request", request)), changed);
-    this.#history = new History(parts.workspace, this.#transcript, parts.store);
+    this.#workspace = new Workspace(guardHost(parts.host, () => this.#signal));
+    const changed = (): void => void this.emit("change");
+    this.#transcript = new Transcript(parts.host.root, (entry) => (this.emit("entry", entry), changed()));
+    this.#requests = new Requests((request) => (changed(), this.emit("request", request)), changed);
+    this.#history = new History(this.#workspace, this.#transcript, parts.store);
     this.#links = new Links(parts.launcher, this.#client(), parts.resume?.id, {
       changed,
       notice: (level, text) => this.#transcript.notice(level, text),
@@ -152,16 +154,18 @@ export class AgentSession extends EventEmitter<AgentSessionEvents> {
    * Runs a turn after those asked for before, starting the agent if need be. A string is the user's own prompt,
    * with `@path` for files and `/name` for commands. Failure is an outcome: the promise does not reject.
    */
-  run(prompt: string | Task, { signal }: { readonly signal?: AbortSignal } = {}): Promise<Turn> {
-    if (this.#closed) throw new TypeError("The session is closed");
+  run(prompt: string | Task, { signal }: Abortable = {}): Promise<Turn> {
     const task = typeof prompt === "string" ? { title: prompt, instructions: prompt } : prompt;
+    if (typeof task?.title !== "string" || typeof task.instructions !== "string")
+      throw new TypeError("prompt must be a string, or a task with a title and instructions");
+    if (this.#closed) return Promise.resolve({ outcome: "failed", reply: "", error: closed() });
     const job = new Job(task, {
-      workspace: this.#parts.workspace,
+      workspace: this.#workspace,
       transcript: this.#transcript,
       requests: this.#requests,
       history: this.#history,
       links: this.#links,
-      onError: (error) => this.#tell("error", error),
+      onError: (error) => this.emit("error", error),
     });
     return new Promise((resolve) => {
       const cancel = (): void => job.cancel.abort();
@@ -169,8 +173,8 @@ export class AgentSession extends EventEmitter<AgentSessionEvents> {
         this.#jobs.splice(this.#jobs.indexOf(job), 1);
         signal?.removeEventListener("abort", cancel);
         resolve(turn);
-        this.#tell("change");
-        this.#tell("turn", turn, task);
+        this.emit("change");
+        this.emit("turn", turn, task);
       };
       const drop = (): void => finish({ outcome: "cancelled", reply: "" });
       this.#jobs.push(job);
@@ -181,11 +185,12 @@ export class AgentSession extends EventEmitter<AgentSessionEvents> {
         if (job.cancel.signal.aborted) return;
         job.cancel.signal.removeEventListener("abort", drop);
         this.#running = job;
+        this.#signal = job.cancel.signal;
         const turn = await this.#play(job);
         this.#running = undefined;
         finish(turn);
       });
-      this.#tell("change");
+      this.emit("change");
     });
   }
 
@@ -195,8 +200,9 @@ export class AgentSession extends EventEmitter<AgentSessionEvents> {
   }
 
   /** Starts the agent ahead of a turn, to learn its settings and commands or to replay a resumed conversation. */
-  async start({ signal: given }: { readonly signal?: AbortSignal } = {}): Promise<void> {
-    if (!this.#links.started)
+  async start({ signal: given }: Abortable = {}): Promise<void> {
+    given?.throwIfAborted();
+    if (this.#closed || !this.#links.started)
       await this.#chore((signal) => this.#links.main(AbortSignal.any([signal, given ?? signal])));
   }
 
@@ -240,24 +246,13 @@ export class AgentSession extends EventEmitter<AgentSessionEvents> {
     return result;
   }
 
-  #chore<T>(work: (signal: AbortSignal) => Promise<T>): Promise<T> {
-    if (this.#closed) throw new TypeError("The session is closed");
+  async #chore<T>(work: (signal: AbortSignal) => Promise<T>): Promise<T> {
+    if (this.#closed) throw closed();
     const cancel = new AbortController();
     this.#chores.add(cancel);
-    return this.#inOrder(() => work(cancel.signal)).finally(() => this.#chores.delete(cancel));
-  }
-
-  /** Emits, and keeps a faulty listener from breaking the turn. False if nobody took the event. */
-  #tell<Name extends keyof AgentSessionEvents>(
-    name: Name,
-    ...args: EventEmitter.EventArgs<AgentSessionEvents, Name>
-  ): boolean {
-    try {
-      return this.emit(name, ...args);
-    } catch (error) {
-      if (name !== "error") this.#tell("error", error);
-      return false;
-    }
+    return this.#inOrder(() => work((this.#signal = cancel.signal))).finally(() =>
+      this.#chores.delete(cancel),
+    );
   }
 
   async #takeBack(way: "undo" | "redo"): Promise<Checkpoint> {
@@ -316,7 +311,7 @@ export class AgentSession extends EventEmitter<AgentSessionEvents> {
       case "agent_message_chunk": {
         if (job?.overflowed) return;
         const { text, fresh } = this.#transcript.append(update);
-        if (job?.gate && text) this.#tell("text", job.hear(text, fresh));
+        if (job?.gate && text) this.emit("text", job.hear(text, fresh));
         return;
       }
       case "tool_call":
@@ -340,11 +335,11 @@ export class AgentSession extends EventEmitter<AgentSessionEvents> {
         break;
       default:
     }
-    this.#tell("change");
+    this.emit("change");
   }
 
   #reloadAfter(call: ToolCall): void {
     if (call.status !== "completed" || call.kind === "read" || call.kind === "search") return;
-    this.#parts.workspace.reload(pathsOf(call)).catch((error: unknown) => this.#tell("error", error));
+    this.#workspace.reload(pathsOf(call)).catch((error: Error) => this.emit("error", error));
   }
 }

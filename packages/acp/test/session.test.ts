@@ -165,7 +165,7 @@ describe("the transcript", () => {
       throw new Error("bug");
     });
     expect((await t.session.run("go")).reply).toBe("fine");
-    expect(errors).toEqual(["bug"]);
+    expect(errors).toEqual(['A listener of "text" failed: bug']);
   });
 });
 
@@ -220,7 +220,7 @@ describe("queueing and cancelling", () => {
     await streaming(t);
     await Promise.all([t.manager.close(), t.manager.close()]);
     expect((await Promise.all(turns)).map(({ outcome }) => outcome)).toEqual(["cancelled", "cancelled"]);
-    expect(() => t.session.run("more")).toThrow(TypeError);
+    expect(await t.session.run("more")).toMatchObject({ outcome: "failed", error: { code: "closed" } });
   });
 
   it("runs several sessions at once", async () => {

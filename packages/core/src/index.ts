@@ -3,6 +3,8 @@
  * @module @shijimi/core
  */
 export { type Awaitable, errorCode, errorMessage, ShijimiError, type Unsubscribe } from "./conventions.js";
+export { Emitter } from "./emitter.js";
+export { checkHost, guardHost } from "./host/guards.js";
 export type {
   Diagnostic,
   DiffOutcome,

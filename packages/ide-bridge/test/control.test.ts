@@ -38,7 +38,8 @@ async function editor(root, options = {}) {
 async function killedEditor(root) {
   const program = `
     import { ControlServer } from "@shijimi/ide-bridge";
-    console.log((await ControlServer.open({ host: { root: process.argv[1] } })).socket);`;
+    const host = { root: process.argv[1], documents: () => [], read() {} };
+    console.log((await ControlServer.open({ host })).socket);`;
   const child = spawn("node", ["--input-type=module", "-e", program, root], { cwd: import.meta.dirname });
   const socket = String((await once(child.stdout, "data"))[0]).trim();
   child.kill("SIGKILL");

@@ -35,7 +35,7 @@ export interface JobParts {
   readonly requests: Requests;
   readonly history: History;
   readonly links: Links;
-  readonly onError: (error: unknown) => void;
+  readonly onError: (error: Error) => void;
 }
 
 /** How many of the files that changed during a read-only turn are named. */

@@ -69,6 +69,9 @@ function explain(error: unknown, host: string, keyVariable: string | undefined, 
  * `model-failed`, and are never retried.
  */
 export function apiModel(options: ApiModelOptions): ChatModel {
+  if (!Object.hasOwn(DEFAULTS, options.api))
+    throw new RangeError(`api must be "anthropic" or "openai", not ${String(options.api)}`);
+  if (!options.model) throw new TypeError("model must name a model");
   const { api, url = DEFAULTS[api].url, timeout = DEFAULT_TIMEOUT_MS } = options;
   const { host, origin } = new URL(url);
   const usual = origin === new URL(DEFAULTS[api].url).origin ? DEFAULTS[api].keyVariable : undefined;

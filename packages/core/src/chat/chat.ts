@@ -1,7 +1,8 @@
 import { isDeepStrictEqual } from "node:util";
-import { EventEmitter } from "eventemitter3";
 import { errorCode, errorMessage, ShijimiError } from "../conventions.js";
+import { Emitter } from "../emitter.js";
 import { type Abortable, Repository } from "../git/repository.js";
+import { checkHost, guardHost } from "../host/guards.js";
 import type { EditorHost } from "../host/host.js";
 import { maskSecrets } from "../secrets/mask.js";
 import { answer, streamReply } from "./answer.js";
@@ -70,21 +71,24 @@ export interface ChatEvents {
   change: [];
   /** A plan has run, been undone or been redone, so the repository may have changed. */
   plan: [plan: Plan];
+  /** A listener threw. */
+  error: [error: Error];
 }
 
 type Draft = { -readonly [Key in keyof Exchange]: Exchange[Key] };
 
 /** One thread of questions about a repository, kept in memory. */
-export class Chat extends EventEmitter<ChatEvents> {
+export class Chat extends Emitter<ChatEvents> {
   /** May be switched between questions. */
   model: ChatModel | undefined;
   /** May be replaced at any time. A plan is checked against the present settings when it runs. */
   settings: ChatSettings;
   readonly #repository: Repository;
   readonly #host: EditorHost | undefined;
+  readonly #closing = new AbortController();
   #exchanges: Draft[] = [];
   #pins: HeldPin[] = [];
-  #work: { stop: AbortController; done: Promise<unknown> } | undefined;
+  #work: { stop: AbortController; signal: AbortSignal; done: Promise<unknown> } | undefined;
 
   private constructor(repository: Repository, { model, settings = {}, host }: ChatOptions) {
     super();
@@ -94,8 +98,9 @@ export class Chat extends EventEmitter<ChatEvents> {
     this.settings = settings;
   }
 
-  /** @throws ShijimiError `not-a-repository` or `git-missing`. */
+  /** @throws ShijimiError `no-directory`, `not-a-repository` or `git-missing`. */
   static async open(options: ChatOptions): Promise<Chat> {
+    if (options.host) checkHost(options.host);
     return new Chat(await Repository.open({ root: options.root, signal: options.signal }), options);
   }
 
@@ -120,13 +125,15 @@ export class Chat extends EventEmitter<ChatEvents> {
 
   /** Pins something until it is unpinned or the thread is cleared. Gives the reason if it is refused. */
   async pin(wanted: Pin): Promise<PinRefusal | undefined> {
+    this.#closing.signal.throwIfAborted();
+    const host = this.#hostFor(() => this.#closing.signal);
     const pin = await locatePin(this.#repository, wanted);
     if ("reason" in pin) return pin;
-    const held = await holdPin(this.root, pin, this.#host);
+    const held = await holdPin(this.root, pin, host);
     if ("path" in pin) {
       const { committedOnly } = this.settings;
       const sources = await Sources.open(this.#repository, { committedOnly, only: pin.path });
-      const read = await readPin(sources, held, this.#host);
+      const read = await readPin(sources, held, host);
       if ("reason" in read) return read;
     }
     const others = this.#pins.filter((other) => !isDeepStrictEqual(other.pin, pin));
@@ -146,14 +153,14 @@ export class Chat extends EventEmitter<ChatEvents> {
   /** Gathers the evidence for a question and calls no model. */
   async preview(question: string, { signal }: Abortable = {}): Promise<EvidencePreview> {
     checkQuestion(question);
-    const { evidence, request } = await this.#prepare(question, signal);
+    const { evidence, request } = await this.#prepare(question, this.#orClosing(signal));
     return { files: evidence.files, request };
   }
 
   /**
    * Answers a question, and runs its plan if the approval mode allows. A failure or a cancel is the
    * exchange's `state`, and the question stays in the thread.
-   * @throws ShijimiError `busy`, `no-model` or `bad-question`.
+   * @throws ShijimiError `busy`, `closed`, `no-model` or `bad-question`.
    */
   async ask(question: string, options: Abortable = {}): Promise<Exchange> {
     checkQuestion(question);
@@ -199,19 +206,36 @@ export class Chat extends EventEmitter<ChatEvents> {
 
   /** Cancels what is under way, and forgets the thread and its pins. */
   async clear(): Promise<void> {
-    await this.close();
+    await this.#stop();
     this.#exchanges = [];
     this.#pins = [];
     this.emit("change");
   }
 
-  /** Cancels what is under way and waits for it to end. */
-  async close(): Promise<void> {
+  /** Cancels what is under way, waits for it to end, and takes no more work. */
+  close(): Promise<void> {
+    this.#closing.abort(new ShijimiError("closed", "The chat has been closed."));
+    return this.#stop();
+  }
+
+  /** Throws if the chat is closed already. */
+  #orClosing(signal: AbortSignal | undefined): AbortSignal {
+    const closing = this.#closing.signal;
+    closing.throwIfAborted();
+    return signal ? AbortSignal.any([signal, closing]) : closing;
+  }
+
+  #hostFor(signalNow: () => AbortSignal): EditorHost | undefined {
+    return this.#host && guardHost(this.#host, signalNow);
+  }
+
+  async #stop(): Promise<void> {
     this.cancel();
     await this.#work?.done.catch(() => undefined);
   }
 
   async #alone(options: Abortable, work: (signal: AbortSignal) => Promise<void>): Promise<void> {
+    this.#closing.signal.throwIfAborted();
     if (this.#work) throw new ShijimiError("busy", "Chat is still working. Wait, or cancel it.");
     const stop = new AbortController();
     const signal = options.signal ? AbortSignal.any([options.signal, stop.signal]) : stop.signal;
@@ -221,7 +245,7 @@ export class Chat extends EventEmitter<ChatEvents> {
         this.#work = undefined;
         this.emit("change");
       });
-    this.#work = { stop, done };
+    this.#work = { stop, signal, done };
     await done;
   }
 
@@ -236,7 +260,7 @@ export class Chat extends EventEmitter<ChatEvents> {
 
   async #prepare(
     question: string,
-    signal: AbortSignal | undefined,
+    signal: AbortSignal,
   ): Promise<{ evidence: Evidence; request: ModelRequest }> {
     const { settings } = this;
     const answered = this.#exchanges.filter(({ state }) => state === "answered").slice(-HISTORY.exchanges);
@@ -245,7 +269,7 @@ export class Chat extends EventEmitter<ChatEvents> {
       .slice(0, HISTORY.citations);
     const options = {
       repository: this.#repository,
-      host: this.#host,
+      host: this.#hostFor(() => signal),
       pins: this.#pins,
       settings,
       earlier,
@@ -280,7 +304,9 @@ export class Chat extends EventEmitter<ChatEvents> {
       state: "answering",
       notices: evidence.refusedPins.map(({ message }) => message),
     });
-    const context = { repository: this.#repository, host: this.#host, documents: evidence.documents };
+    // A plan outlives its question, and is run as other work.
+    const host = this.#hostFor(() => this.#work?.signal ?? signal);
+    const context = { repository: this.#repository, host, documents: evidence.documents };
     const check = (plan: unknown, deadline?: AbortSignal): ReturnType<typeof checkPlan> =>
       checkPlan(plan, { ...context, settings: this.settings, deadline });
     const { reply, plan, notices } = await answer({
@@ -332,6 +358,7 @@ export class Chat extends EventEmitter<ChatEvents> {
 }
 
 function checkQuestion(question: string): void {
+  if (typeof question !== "string") throw new TypeError(`question must be a string, not ${String(question)}`);
   if (question.trim() === "") throw new ShijimiError("bad-question", "The question is empty.");
   if (question.length > MAX_QUESTION_LENGTH)
     throw new ShijimiError(

@@ -1,3 +1,4 @@
+import { statSync } from "node:fs";
 import { join, resolve } from "node:path";
 import { errorCode, ShijimiError } from "../conventions.js";
 import { type GitOptions, type GitResult, runGit, runIn } from "./run.js";
@@ -13,6 +14,18 @@ export interface RepositoryOptions extends Abortable {
   readonly root: string;
 }
 
+function checkRoot(root: string): void {
+  // Left out, it would quietly mean this process's folder.
+  if (typeof root !== "string") throw new TypeError(`root must be a path, not ${String(root)}`);
+  let found = false;
+  try {
+    found = statSync(root).isDirectory();
+  } catch {
+    // Whatever the reason, git could not work there.
+  }
+  if (!found) throw new ShijimiError("no-directory", `There is no folder ${root}.`);
+}
+
 /** A git working tree. It holds no resource, so there is nothing to close. */
 export class Repository {
   private constructor(
@@ -24,8 +37,9 @@ export class Repository {
     readonly commonDir: string,
   ) {}
 
-  /** @throws ShijimiError `not-a-repository`, `git-missing`, or `git-failed` if git will not read it. */
+  /** @throws ShijimiError `no-directory`, `not-a-repository`, `git-missing`, or `git-failed` if git will not read it. */
   static async open({ root: cwd, signal }: RepositoryOptions): Promise<Repository> {
+    checkRoot(cwd);
     const ask = (...flags: string[]): Promise<GitResult> =>
       runGit(["rev-parse", "--path-format=absolute", ...flags], {
         cwd,

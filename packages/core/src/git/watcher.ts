@@ -1,12 +1,12 @@
 import { type FSWatcher, watch } from "node:fs";
 import { readdir } from "node:fs/promises";
-import { basename, dirname, join } from "node:path";
+import { basename, dirname, join, resolve } from "node:path";
 import { isDeepStrictEqual } from "node:util";
-import { EventEmitter } from "eventemitter3";
 import { errorCode } from "../conventions.js";
+import { Emitter } from "../emitter.js";
 import { ancestors } from "./edits.js";
 import { currentBranch, type RepositoryFacts, repositoryFacts } from "./facts.js";
-import { Repository } from "./repository.js";
+import { type Abortable, Repository } from "./repository.js";
 
 /** One git command writes several files. They are gathered for this long, or for as long as a read takes. */
 const SETTLE_MS = 50;
@@ -16,7 +16,7 @@ const GIT_FILES = /^(HEAD|index|packed-refs|config)$/;
 const UNKNOWN: RepositoryFacts = { conflicts: undefined, branch: undefined };
 
 /** Options of {@link RepositoryWatcher.open}. */
-export interface RepositoryWatcherOptions {
+export interface RepositoryWatcherOptions extends Abortable {
   /** The workspace. It need not be a repository yet. */
   readonly root: string;
 }
@@ -27,7 +27,7 @@ export interface RepositoryWatcherEvents {
   facts: [facts: RepositoryFacts];
   /** HEAD, the branch's copy on a remote, or the remotes themselves changed: its pull request may have too. */
   refs: [];
-  /** A read or a watch failed. The last facts stand. */
+  /** A read, a watch or a listener failed. The last facts stand. */
   error: [error: Error];
 }
 
@@ -37,7 +37,7 @@ type Filter = (name: string) => boolean;
  * Keeps the repository's facts current by watching git's own files, and the files in conflict. It never polls,
  * and does not watch the whole tree: call {@link RepositoryWatcher.refresh} after something may have written to it.
  */
-export class RepositoryWatcher extends EventEmitter<RepositoryWatcherEvents> {
+export class RepositoryWatcher extends Emitter<RepositoryWatcherEvents> {
   readonly #root: string;
   readonly #closing = new AbortController();
   #repository: Repository | undefined;
@@ -51,20 +51,28 @@ export class RepositoryWatcher extends EventEmitter<RepositoryWatcherEvents> {
 
   private constructor(root: string) {
     super();
-    this.#root = root;
+    this.#root = resolve(root);
   }
 
   /** Resolves once the first facts are known. */
-  static async open({ root }: RepositoryWatcherOptions): Promise<RepositoryWatcher> {
+  static async open({ root, signal }: RepositoryWatcherOptions): Promise<RepositoryWatcher> {
+    signal?.throwIfAborted();
     const watcher = new RepositoryWatcher(root);
     const first = watcher.#read();
     // A change during the first read starts another, which must not overtake it.
     watcher.#running = first.catch(() => undefined);
-    await first.catch(async (error: unknown) => {
+    const abort = (): void => watcher.#closing.abort(signal?.reason);
+    signal?.addEventListener("abort", abort);
+    try {
+      await first;
+      signal?.throwIfAborted();
+      return watcher;
+    } catch (error) {
       await watcher.close();
       throw error;
-    });
-    return watcher;
+    } finally {
+      signal?.removeEventListener("abort", abort);
+    }
   }
 
   get facts(): RepositoryFacts {

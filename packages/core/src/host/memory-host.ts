@@ -1,4 +1,5 @@
 import { ShijimiError, type Unsubscribe } from "../conventions.js";
+import { checkAbsolute } from "./guards.js";
 import type {
   Diagnostic,
   DiffOutcome,
@@ -22,6 +23,7 @@ export interface Disk {
 
 /** Options of {@link MemoryHost}. */
 export interface MemoryHostOptions {
+  /** Absolute, as every path given to the host must be. */
   readonly root: string;
   /** An empty `Map` unless given. */
   readonly disk?: Disk;
@@ -48,6 +50,7 @@ export class MemoryHost implements EditorHost {
   #active: string | undefined;
 
   constructor({ root, disk = new Map<string, string>() }: MemoryHostOptions) {
+    checkAbsolute("root", root);
     this.root = root;
     this.#disk = disk;
   }
@@ -59,6 +62,7 @@ export class MemoryHost implements EditorHost {
 
   /** Opens a file if need be and gives it unsaved text. */
   edit(path: string, text: string): void {
+    checkAbsolute("path", path);
     this.#open.set(path, { text, dirty: true, range: START });
     this.#active = path;
     this.#emit({ type: "documents" });
@@ -66,6 +70,7 @@ export class MemoryHost implements EditorHost {
 
   /** Replaces one file's problems. */
   setDiagnostics(path: string, diagnostics: readonly Omit<Diagnostic, "path">[]): void {
+    checkAbsolute("path", path);
     this.#diagnostics.set(
       path,
       diagnostics.map((diagnostic) => ({ ...diagnostic, path })),
@@ -96,6 +101,7 @@ export class MemoryHost implements EditorHost {
   }
 
   reveal({ path, range, background }: RevealTarget): void {
+    checkAbsolute("path", path);
     const document = this.#open.get(path) ?? { text: this.#load(path), dirty: false, range: START };
     this.#open.set(path, { ...document, range: range ?? document.range });
     if (!background) this.#active = path;

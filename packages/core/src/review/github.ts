@@ -89,6 +89,7 @@ export class GitHub {
   #known: { readonly remotes: string; readonly home: Home } | undefined;
 
   constructor({ repository }: GitHubOptions) {
+    if (!repository) throw new TypeError("repository must be a Repository");
     this.repository = repository;
   }
 

@@ -1,5 +1,5 @@
 import { isDeepStrictEqual } from "node:util";
-import { EventEmitter } from "eventemitter3";
+import { Emitter } from "../emitter.js";
 import type { GitHub } from "./github.js";
 import type { PullRequest } from "./pull-request.js";
 
@@ -20,11 +20,11 @@ export interface PullRequestWatcherEvents {
   /** `askedAt` is when the look-up began, by `performance.now`, to tell it from a newer answer got elsewhere. */
   change: [pullRequest: PullRequest | null | undefined, askedAt: number];
   /** GitHub could not be asked. That is everyday life without `gh` or a network, so show it only on request. */
-  error: [error: unknown];
+  error: [error: Error];
 }
 
 /** Keeps the `pullRequest` fact. It never polls: call {@link refresh} when something may have changed. */
-export class PullRequestWatcher extends EventEmitter<PullRequestWatcherEvents> {
+export class PullRequestWatcher extends Emitter<PullRequestWatcherEvents> {
   readonly #github: GitHub;
   readonly #interval: number;
   #pullRequest: PullRequest | null | undefined;
@@ -37,6 +37,7 @@ export class PullRequestWatcher extends EventEmitter<PullRequestWatcherEvents> {
 
   constructor({ github, interval = INTERVAL_MS }: PullRequestWatcherOptions) {
     super();
+    if (!github) throw new TypeError("github must be a GitHub");
     this.#github = github;
     this.#interval = interval;
   }
@@ -77,7 +78,7 @@ export class PullRequestWatcher extends EventEmitter<PullRequestWatcherEvents> {
     this.#wanted = false;
     const askedAt = performance.now();
     this.#notBefore = Math.max(this.#notBefore, askedAt - (BURST - 1) * this.#interval) + this.#interval;
-    const answer = await this.#github.currentPullRequest({ signal }).catch((error: unknown) => {
+    const answer = await this.#github.currentPullRequest({ signal }).catch((error: Error) => {
       if (!signal.aborted) this.emit("error", error);
       return undefined;
     });

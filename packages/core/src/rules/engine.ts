@@ -1,5 +1,5 @@
-import { EventEmitter } from "eventemitter3";
 import { errorMessage, ShijimiError } from "../conventions.js";
+import { Emitter } from "../emitter.js";
 import { type FactsOf, type Rule, suggest, type Suggestion, type SuggestionOf } from "./rule.js";
 
 /** Options of {@link SuggestionEngine}. */
@@ -14,8 +14,8 @@ export interface SuggestionEngineOptions<R extends Rule> {
 export interface SuggestionEngineEvents<R extends Rule> {
   /** The list would look different. */
   change: [suggestions: readonly SuggestionOf<R>[]];
-  /** A rule threw. The other rules go on, and it is tried again at the next update. */
-  error: [error: ShijimiError<"rule-failed">];
+  /** A rule or a listener threw. The others go on, and it is tried again at the next update. */
+  error: [error: ShijimiError<"rule-failed" | "listener-failed">];
 }
 
 const identity = ({ id, key }: Pick<Suggestion, "id" | "key">): string => `${id}\0${key}`;
@@ -23,7 +23,7 @@ const look = (suggestion: Suggestion): string =>
   `${identity(suggestion)}\0${suggestion.title}\0${suggestion.reason}`;
 
 /** Keeps the newest facts and the user's dismissals, and says when the suggestions change. */
-export class SuggestionEngine<R extends Rule> extends EventEmitter<SuggestionEngineEvents<R>> {
+export class SuggestionEngine<R extends Rule> extends Emitter<SuggestionEngineEvents<R>> {
   readonly #rules: readonly R[];
   #facts: FactsOf<R>;
   #dismissed = new Set<string>();
@@ -37,7 +37,7 @@ export class SuggestionEngine<R extends Rule> extends EventEmitter<SuggestionEng
       ids.add(id);
     }
     this.#rules = rules;
-    this.#facts = facts;
+    this.#facts = { ...(facts as object) } as FactsOf<R>;
     // No listener exists yet, so the first failures are reported once the caller could add one.
     const errors = this.#evaluate();
     void Promise.resolve().then(() => this.#report(errors));

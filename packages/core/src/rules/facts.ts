@@ -4,10 +4,10 @@ import type { Diagnostic } from "../host/host.js";
 export interface CommandFailure {
   readonly terminalId: string;
   /** Unknown when the shell does not report it. */
-  readonly command?: string;
+  readonly command?: string | undefined;
   /** Unknown while the command still runs, as in watch mode. */
-  readonly exitCode?: number;
-  readonly cwd?: string;
+  readonly exitCode?: number | undefined;
+  readonly cwd?: string | undefined;
   /** As rendered, without escape sequences. */
   readonly output: string;
 }

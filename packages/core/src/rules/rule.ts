@@ -46,8 +46,11 @@ export function defineRule<const Id extends string, F, Data = undefined>(
 /** The suggestions of `rules`, in their order. What a rule throws is thrown, as a unit test wants. */
 export function suggest<R extends Rule>(rules: readonly R[], facts: FactsOf<R>): SuggestionOf<R>[] {
   return rules.flatMap(({ id, evaluate }) =>
-    [evaluate(facts as never) ?? []]
-      .flat()
-      .map(({ title, reason, key = "", data }) => ({ id, key, title, reason, data }) as SuggestionOf<R>),
+    // `condition && offer` is how plain JavaScript says "nothing".
+    [evaluate(facts as never) || []].flat().map(({ title, reason, key = "", data }) => {
+      if (typeof title !== "string" || typeof reason !== "string")
+        throw new TypeError(`An offer of "${id}" needs a title and a reason, and cannot be a promise`);
+      return { id, key, title, reason, data } as SuggestionOf<R>;
+    }),
   );
 }

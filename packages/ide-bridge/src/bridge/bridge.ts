@@ -1,17 +1,19 @@
 import { randomBytes } from "node:crypto";
 import { rmSync } from "node:fs";
 import { createServer, type IncomingMessage, type Server } from "node:http";
+import { isAbsolute } from "node:path";
 import type { Duplex } from "node:stream";
 import { setImmediate } from "node:timers/promises";
 import {
+  checkHost,
   type EditorHost,
   type EditorSelection,
+  Emitter,
   errorMessage,
   type HostEvent,
   ShijimiError,
   type Unsubscribe,
 } from "@shijimi/core";
-import { EventEmitter } from "eventemitter3";
 import { asError } from "../events.js";
 import type { Environment } from "../paths.js";
 import { sharedSelection } from "../selection.js";
@@ -61,11 +63,12 @@ const SELECTION_INTERVAL_MS = 30;
 const MAX_SELECTION_LENGTH = 100_000;
 
 /** The server that Claude Code takes for its IDE. It writes no file but its lock. */
-export class IdeBridge extends EventEmitter<IdeBridgeEvents> {
+export class IdeBridge extends Emitter<IdeBridgeEvents> {
   readonly #host: EditorHost;
   readonly #owner: ConnectionOwner;
   readonly #token = randomBytes(24).toString("base64url");
   readonly #server: Server = createServer((_, response) => response.writeHead(426).end());
+  readonly #stopped = new Promise((resolve) => this.#server.once("close", resolve));
   readonly #sockets = new Set<Duplex>();
   /** Those past the handshake, each with the selection it was last sent. */
   readonly #connections = new Map<Connection, string | undefined>();
@@ -86,6 +89,7 @@ export class IdeBridge extends EventEmitter<IdeBridgeEvents> {
     try {
       const port = (bridge.#port = await listen(bridge.#server, host.root));
       bridge.#lockFile = writeLockFile({ port, root: host.root, name, token: bridge.#token }, environment);
+      bridge.#unsubscribe = host.subscribe?.((event) => bridge.#hostChanged(event));
     } catch (cause) {
       await bridge.close();
       throw new ShijimiError("bridge-unavailable", `Cannot start the IDE bridge: ${errorMessage(cause)}`, {
@@ -94,12 +98,12 @@ export class IdeBridge extends EventEmitter<IdeBridgeEvents> {
     }
     process.on("exit", bridge.#removeLockFile);
     bridge.#server.on("error", bridge.#fail);
-    bridge.#unsubscribe = host.subscribe?.((event) => bridge.#hostChanged(event));
     return bridge;
   }
 
   private constructor(host: EditorHost, name: string) {
     super();
+    checkHost(host);
     this.#host = host;
     this.#owner = {
       host,
@@ -153,12 +157,15 @@ export class IdeBridge extends EventEmitter<IdeBridgeEvents> {
 
   /** Types `@path#L1-2` into each client's prompt, without submitting it. False if there is no client. */
   async mention({ path, firstLine, lastLine = firstLine, text }: Mention): Promise<boolean> {
+    if (!isAbsolute(path)) throw new RangeError(`path must be absolute, not "${path}"`);
+    if (this.#closed || this.#connections.size === 0) return false;
     const range = {
       start: { line: firstLine ?? 0, character: 0 },
       end: { line: (lastLine ?? 0) + 1, character: 0 },
     };
     // The live selection goes first, so that it does not replace `text` a moment later.
-    await this.#sendSelection();
+    await Promise.race([this.#sendSelection().catch(this.#fail), this.#stopped]);
+    if (this.#closed) return false;
     for (const connection of this.#connections.keys()) {
       connection.whenListening(() => {
         if (text) connection.notify("selection_changed", wireSelection({ path, range, text }));

@@ -4,14 +4,15 @@ import { connect, createServer, type Socket } from "node:net";
 import { isAbsolute } from "node:path";
 import {
   type Awaitable,
+  checkHost,
   type EditorHost,
+  Emitter,
   errorCode,
   errorMessage,
   type RevealTarget,
   ShijimiError,
 } from "@shijimi/core";
 import { realPath } from "@shijimi/core/system";
-import { EventEmitter } from "eventemitter3";
 import type { IdeBridge } from "../bridge/bridge.js";
 import { asError } from "../events.js";
 import type { Follower } from "../follow/follower.js";
@@ -109,7 +110,7 @@ async function isListening(path: string): Promise<boolean> {
 }
 
 /** The owner-only socket through which `shj` drives an editor, and the inbox of the follow hook. */
-export class ControlServer extends EventEmitter<ControlServerEvents> {
+export class ControlServer extends Emitter<ControlServerEvents> {
   readonly #handlers: Handlers;
   readonly #server = createServer({ allowHalfOpen: true }, (connection) => this.#serve(connection));
   readonly #connections = new Set<Socket>();
@@ -133,6 +134,7 @@ export class ControlServer extends EventEmitter<ControlServerEvents> {
 
   private constructor(options: ControlServerOptions) {
     super();
+    checkHost(options.host);
     this.#handlers = handlers(options);
   }
 

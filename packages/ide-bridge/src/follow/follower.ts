@@ -1,8 +1,7 @@
 import { readFile, stat } from "node:fs/promises";
 import { join, relative } from "node:path";
-import type { EditorHost } from "@shijimi/core";
+import { checkHost, type EditorHost, Emitter } from "@shijimi/core";
 import { isWithin, realPath } from "@shijimi/core/system";
-import { EventEmitter } from "eventemitter3";
 import { asError } from "../events.js";
 import { parseClaudeHook } from "./claude.js";
 import { parseCodexHook } from "./codex.js";
@@ -40,7 +39,7 @@ async function readText(path: string): Promise<string | undefined> {
  * Takes the editor to where an agent edits: before an edit to the place, after it to the change. It leaves
  * alone dirty files, files outside the workspace and, through `passive`, a user who is typing.
  */
-export class Follower extends EventEmitter<FollowerEvents> {
+export class Follower extends Emitter<FollowerEvents> {
   readonly #host: EditorHost;
   /** Files as they were when an edit was last announced. */
   readonly #announced = new Map<string, string>();
@@ -49,6 +48,7 @@ export class Follower extends EventEmitter<FollowerEvents> {
 
   constructor({ host, enabled = true }: FollowerOptions) {
     super();
+    checkHost(host);
     this.#host = host;
     this.#enabled = enabled;
   }

@@ -1,11 +1,13 @@
 import { readFile } from "node:fs/promises";
 import type { Duplex } from "node:stream";
 import {
+  checkHost,
   type Diagnostic,
   type DiffOutcome,
   type DiffProposal,
   type EditorHost,
   type EditorSelection,
+  Emitter,
   errorCode,
   errorMessage,
   type HostEvent,
@@ -17,7 +19,6 @@ import {
 } from "@shijimi/core";
 import type { ChangeSet } from "@shijimi/core/git";
 import { realPath } from "@shijimi/core/system";
-import { EventEmitter } from "eventemitter3";
 import { ChangeCursor } from "./changes.js";
 import { Rpc } from "./rpc.js";
 
@@ -38,6 +39,8 @@ export interface NeovimHostEvents {
   send: [path: string, firstLine: number, lastLine: number];
   /** Neovim has gone, or `close` was called. */
   close: [];
+  /** A listener threw. */
+  error: [error: Error];
 }
 
 type Message =
@@ -70,7 +73,7 @@ function textOfLines(lines: readonly string[], proposed: string, current: string
  * A running Neovim, 0.10 or later, as an `EditorHost`. Calls wait for the connection,
  * and throw `neovim-gone` if it fails or ends.
  */
-export class NeovimHost extends EventEmitter<NeovimHostEvents> implements EditorHost {
+export class NeovimHost extends Emitter<NeovimHostEvents> implements EditorHost {
   readonly root: string;
   readonly #rpc: Rpc;
   /** By real path. */
@@ -84,6 +87,8 @@ export class NeovimHost extends EventEmitter<NeovimHostEvents> implements Editor
   constructor({ root, socket }: NeovimHostOptions) {
     super();
     this.root = root;
+    checkHost(this);
+    if (!socket) throw new TypeError("socket must be a path, or a promise of a stream");
     this.#rpc = new Rpc(socket, {
       notified: (message) => this.#notified(message as Message),
       closed: () => {

@@ -66,6 +66,7 @@ async function serve(host: NeovimHost, environment: Environment): Promise<(IdeBr
     if (!(await bridge?.mention(context))) report("Claude Code is not connected. Run /ide in it");
   };
 
+  host.on("error", report);
   follower.on("change", showStatus).on("error", report);
   bridge?.on("clients", showStatus).on("error", report);
   control?.on("error", report);

@@ -1,5 +1,6 @@
 import { hostname } from "node:os";
-import { EventEmitter } from "eventemitter3";
+import { Emitter } from "../emitter.js";
+import type { TerminalError } from "../errors.js";
 import type { OscEvent } from "../osc/events.js";
 import { ByteStream, OscParser } from "../osc/parser.js";
 import { Capture } from "./capture.js";
@@ -61,6 +62,8 @@ export interface CommandTrackerEvents {
   end: [record: CommandRecord];
   /** {@link CommandTracker.failure} was raised, replaced or cleared. */
   failure: [];
+  /** A listener threw. */
+  error: [error: TerminalError];
 }
 
 interface OpenCommand extends RunningCommand {
@@ -69,7 +72,7 @@ interface OpenCommand extends RunningCommand {
 }
 
 /** Turns a shell's output into command records, and keeps the failure that stands. It needs no emulator. */
-export class CommandTracker extends EventEmitter<CommandTrackerEvents> {
+export class CommandTracker extends Emitter<CommandTrackerEvents> {
   /** Keep it up to date, so that redrawn output renders rightly. */
   size: WindowSize | undefined;
   readonly #parser = new OscParser();

@@ -1,8 +1,8 @@
-import type { EventEmitter } from "eventemitter3";
 import type { Activity } from "../activity.js";
 import type { ShellLaunchOptions, Shell } from "../bootstrap.js";
 import type { CommandRecord, TerminalFailure } from "../commands/tracker.js";
 import type { EditLine } from "../completion.js";
+import { type Emitter, listenerFailed } from "../emitter.js";
 import { TerminalError, type Unsubscribe } from "../errors.js";
 import type { Notice } from "../notifications.js";
 import type { Screen } from "./screen.js";
@@ -59,12 +59,15 @@ export interface TerminalInfo {
 export interface TerminalEvents {
   /** {@link Terminal.info} is new. */
   change: [info: TerminalInfo];
-  /** A command has ended. {@link Terminal.history} has its output. */
+  /** A command has ended. {@link Terminal.info} already tells of it, and {@link Terminal.history} has its output. */
   command: [record: Omit<CommandRecord, "output">];
   notice: [notice: Notice];
   /** The program asks, by OSC 52, for this to go on the clipboard. Do so only if the user is working in it. */
   copy: [text: string];
-  /** `input-refused`: with the input just sent, more than 16 MiB would be waiting for the program. None of it was sent. */
+  /**
+   * `listener-failed`, or `input-refused`: with the input just sent, more than 16 MiB would be waiting for the
+   * program, so none of it was sent.
+   */
   error: [error: TerminalError];
   /** The program has ended and all its output has been read. */
   exit: [exit: TerminalExit];
@@ -99,7 +102,7 @@ export interface ViewOptions {
 }
 
 /** A program on a pty, with its screen and its commands. The same in this process and in the daemon. */
-export interface Terminal extends EventEmitter<TerminalEvents> {
+export interface Terminal extends Emitter<TerminalEvents> {
   readonly info: TerminalInfo;
   /** Returns false if the input was refused, because the program has ended or the link is down. It is never queued. See also the `error` event. */
   send(input: TerminalInput | string): boolean;
@@ -118,7 +121,7 @@ export interface Terminal extends EventEmitter<TerminalEvents> {
   nonce(): Promise<string>;
   /** Acts on an `activitySequence` or a `notificationSequence` as if the program had printed it. */
   report(sequence: string): Promise<void>;
-  /** Hangs up on the program, kills it if it stays, and frees the terminal. */
+  /** Hangs up on the program, kills it if it stays, and frees the terminal. Read its screen and history first. */
   close(): Promise<void>;
 }
 
@@ -127,6 +130,25 @@ export const MAX_PENDING_INPUT = 16 * 1024 * 1024;
 
 export const inputRefused = (): TerminalError =>
   new TerminalError("input-refused", "Not sent: a terminal holds at most 16 MiB of unread input.");
+
+export function toInput(input: TerminalInput | string): TerminalInput {
+  if (typeof input === "string") return { type: "text", text: input };
+  if (typeof input?.type !== "string") throw new TypeError("input must be a string, or have a type");
+  return input;
+}
+
+/** Shows a screen to a listener of `watch`, and settles when it is done, however it fares. */
+export async function deliver(
+  terminal: Terminal,
+  listener: (screen: Screen) => unknown,
+  screen: Screen,
+): Promise<void> {
+  try {
+    await listener(screen);
+  } catch (error) {
+    terminal.emit("error", listenerFailed("watch", error));
+  }
+}
 
 /** Far beyond any display; a cell takes 12 bytes. */
 const MAX_SIDE = 2000;

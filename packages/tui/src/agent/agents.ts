@@ -181,7 +181,9 @@ export class Agents {
       this.session = undefined;
       this.manager =
         agent && new AgentManager({ host: editorHost(app), agent, checkpoints: () => checkpointStore(app) });
-      this.manager?.on("locations", ({ call }) => followAgent(app, call));
+      this.manager
+        ?.on("locations", ({ call }) => followAgent(app, call))
+        .on("error", (error) => app.report(error));
     }
     if (this.manager) this.manager.trusted = app.trusted;
   }

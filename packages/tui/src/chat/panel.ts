@@ -66,6 +66,7 @@ export class ChatPanel implements View {
       app.redraw();
     };
     chat.on("change", changed).on("plan", () => app.emit("workspace-changed"));
+    chat.on("error", (error) => app.report(error));
     app.on("settings", () => {
       chat.settings = chatSettingsOf(app.settings);
       if (!app.settings.chat.enabled) chat.cancel();

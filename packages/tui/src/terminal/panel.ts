@@ -54,7 +54,7 @@ export class TerminalPanel implements View {
     this.#share = app.layout.bottomShare;
     this.#menu = new CompletionMenu(app);
     this.#facts = new TerminalFacts(app);
-    client.on("change", () => this.#sync());
+    client.on("change", () => this.#sync()).on("error", (error) => app.report(error));
     let wasOffline = false;
     client.on("state", (state) => {
       // The window may have been resized while the link was down.

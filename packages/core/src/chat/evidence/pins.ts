@@ -66,10 +66,16 @@ export async function locatePin(repository: Repository, pin: Pin): Promise<Pin |
   return { ...pin, path: real };
 }
 
+/** The editor's text of a file, which it may have opened through a link. */
+async function readOpen(host: EditorHost | undefined, real: string): Promise<string | undefined> {
+  const open = (await host?.documents())?.filter(({ path }) => realPath(path) === real);
+  return host?.read((open?.find(({ dirty }) => dirty) ?? open?.[0])?.path ?? real);
+}
+
 export async function holdPin(root: string, pin: Pin, host: EditorHost | undefined): Promise<HeldPin> {
   if (!("path" in pin && pin.lines)) return { pin };
   const path = resolve(root, pin.path);
-  const unsaved = await host?.read(path);
+  const unsaved = await readOpen(host, path);
   if (unsaved !== undefined) return { pin, counted: unsaved };
   const bytes = readInto(Buffer.allocUnsafe(MAX_SOURCE_BYTES + 1), path);
   return { pin, counted: typeof bytes === "string" ? undefined : new TextDecoder().decode(bytes) };
@@ -108,7 +114,7 @@ export async function readPin(
   }
   const committed = sources.committedOnly && !isAbsolute(path);
   // The user pinned what they see.
-  const text = (committed ? undefined : await host?.read(absolute)) ?? file.text;
+  const text = (committed ? undefined : await readOpen(host, absolute)) ?? file.text;
   if (!pin.lines) return { name: path, text };
   const lines = movedLines(pin.lines, counted ?? text, text);
   if (lines) return { name: path, text, lines };

@@ -6,6 +6,7 @@ import { writeEdits } from "../../git/edits.js";
 import type { Abortable, Repository } from "../../git/repository.js";
 import { readStatus } from "../../git/status.js";
 import type { EditorHost } from "../../host/host.js";
+import { realPath } from "../../system/real-path.js";
 import type { CheckedPlan } from "./check.js";
 import { nameFiles, type RefPicture, type StepDiff, unsavedFiles } from "./forecast.js";
 import { type GitState, readGitState, restoreGitState } from "./git-state.js";
@@ -54,7 +55,7 @@ export interface Plan {
   /**
    * Checks the plan again, runs it up to the first failure, and has the model sum up. The outcome is `state`.
    * Aborting stops a step that reaches a remote, gives any other two seconds to finish, and skips the rest.
-   * @throws ShijimiError `needs-confirmation`, `busy` or `wrong-state`; or, having written nothing, a failure to take the checkpoint.
+   * @throws ShijimiError `needs-confirmation`, `busy`, `closed` or `wrong-state`; or, having written nothing, a failure to take the checkpoint.
    */
   run(options?: RunPlanOptions): Promise<void>;
   /** Turns it down. Later questions know that it was not run. */
@@ -154,6 +155,7 @@ export class RunnablePlan implements Plan {
     this.#expect("proposed");
     if (this.confirmations.length > 0 && !options.confirmed)
       throw new ShijimiError("needs-confirmation", `Ask the user first. ${this.confirmations.join(" ")}`);
+    options.signal?.throwIfAborted();
     const { repository } = this.#owner;
     await this.#owner.alone(options, async (signal) => {
       this.#become("running");
@@ -291,8 +293,9 @@ export class RunnablePlan implements Plan {
     const { repository, host } = this.#owner;
     this.#become(state);
     this.#owner.settled(this);
-    const changed = new Set(this.#paths.map((path) => join(repository.root, path)));
-    for (const { path } of (await host?.documents()) ?? []) if (changed.has(path)) await host?.reload?.(path);
+    const changed = new Set(this.#paths.map((path) => realPath(join(repository.root, path))));
+    for (const { path } of (await host?.documents()) ?? [])
+      if (changed.has(realPath(path))) await host?.reload?.(path);
   }
 }
 

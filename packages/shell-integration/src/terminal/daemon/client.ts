@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { fileURLToPath } from "node:url";
-import { EventEmitter } from "eventemitter3";
+import { Emitter } from "../../emitter.js";
 import { TerminalError } from "../../errors.js";
 import type { TerminalNotification } from "../../notifications.js";
 import { plan } from "../local/launch.js";
@@ -45,16 +45,18 @@ export interface TerminalClientEvents {
   notification: [notification: TerminalNotification];
   /** The daemon died, and these terminals with it. */
   lost: [terminals: TerminalInfo[]];
+  /** A listener threw. */
+  error: [error: TerminalError];
 }
 
 /** The daemon's terminals. They go on running when the client closes or dies. It loads no native code. */
-export class TerminalClient extends EventEmitter<TerminalClientEvents> {
+export class TerminalClient extends Emitter<TerminalClientEvents> {
   readonly #socket: string;
   readonly #daemonCommand: readonly string[] | undefined;
   readonly #heartbeatMs: number;
-  readonly #connection: Connection = { link: undefined, watchCount: 0 };
-  readonly #terminals = new Map<string, RemoteTerminal>();
   readonly #closed = new AbortController();
+  readonly #connection: Connection = { link: undefined, watchCount: 0, closed: this.#closed.signal };
+  readonly #terminals = new Map<string, RemoteTerminal>();
   #notifications: readonly TerminalNotification[] = [];
   #status: DaemonStatus | undefined;
   #state: LinkState = "idle";
@@ -121,6 +123,7 @@ export class TerminalClient extends EventEmitter<TerminalClientEvents> {
 
   /** Makes a fresh link, whatever the state, and resets the count of tries. It never starts a daemon or sends input. */
   async reconnect(): Promise<void> {
+    this.#closed.signal.throwIfAborted();
     if (this.#state === "idle") return void (await this.#connect(false));
     this.#unlink();
     this.#tries = 0;
@@ -145,7 +148,7 @@ export class TerminalClient extends EventEmitter<TerminalClientEvents> {
 
   /** Drops the link. The terminals go on. */
   close(): void {
-    this.#closed.abort();
+    this.#closed.abort(new TerminalError("closed", "The terminal client has been closed."));
     this.#recovery?.abort();
     this.#unlink();
   }
@@ -158,11 +161,7 @@ export class TerminalClient extends EventEmitter<TerminalClientEvents> {
   }
 
   async #makeLink(start: boolean): Promise<Link | undefined> {
-    const checkOpen = (): void => {
-      if (this.#closed.signal.aborted)
-        throw new TerminalError("closed", "The terminal client has been closed.");
-    };
-    checkOpen();
+    this.#closed.signal.throwIfAborted();
     secureFolder(this.#socket);
     const command = this.#daemonCommand ?? [
       process.execPath,
@@ -182,7 +181,7 @@ export class TerminalClient extends EventEmitter<TerminalClientEvents> {
         [PROTOCOL_VERSION],
         (greeting) => this.#closed.signal.aborted || this.#greeted(link, greeting),
       );
-      checkOpen();
+      this.#closed.signal.throwIfAborted();
       return link;
     } catch (error) {
       link.close();

@@ -178,9 +178,12 @@ class Daemon {
       this.#changed();
     });
     terminal.on("notice", (notice) => this.#notify(id, notice));
-    terminal.on("command", (record) =>
-      this.#peers.forEach((peer) => peer.post({ type: "command", id, record })),
-    );
+    terminal.on("command", (record) => {
+      for (const peer of this.#peers) {
+        peer.sync(true);
+        peer.post({ type: "command", id, record });
+      }
+    });
     terminal.on("copy", (text) => this.#peers.forEach((peer) => peer.post({ type: "copy", id, text })));
     terminal.on("exit", () => {
       // At once, so that clients learn how it ended before it goes.

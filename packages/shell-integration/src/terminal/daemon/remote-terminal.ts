@@ -1,13 +1,15 @@
-import { EventEmitter } from "eventemitter3";
 import type { CommandRecord } from "../../commands/tracker.js";
+import { Emitter } from "../../emitter.js";
 import { TerminalError, type Unsubscribe } from "../../errors.js";
 import type { ScreenRow, Screen } from "../screen.js";
 import {
   checkSize,
+  deliver,
   type Terminal,
   type TerminalEvents,
   type TerminalInfo,
   type TerminalInput,
+  toInput,
   type ViewOptions,
 } from "../terminal.js";
 import { type Link, linkLost } from "./link.js";
@@ -24,10 +26,12 @@ export interface Connection {
   /** Absent while the link is down. */
   link: Link | undefined;
   watchCount: number;
+  /** Aborts when the client closes, with the error to throw from then on. */
+  readonly closed: AbortSignal;
 }
 
 /** A terminal in the daemon. It outlasts the link: after reconnecting, its watchers go on. */
-export class RemoteTerminal extends EventEmitter<TerminalEvents> implements Terminal {
+export class RemoteTerminal extends Emitter<TerminalEvents> implements Terminal {
   readonly #connection: Connection;
   readonly #watches = new Map<number, Watch>();
   #info: TerminalInfo;
@@ -47,6 +51,7 @@ export class RemoteTerminal extends EventEmitter<TerminalEvents> implements Term
   }
 
   send(input: TerminalInput | string): boolean {
+    toInput(input);
     const link = this.#info.exit ? undefined : this.#connection.link;
     link?.tell("send", this.#info.id, input);
     return link !== undefined;
@@ -110,10 +115,11 @@ export class RemoteTerminal extends EventEmitter<TerminalEvents> implements Term
     if (!watch) return;
     const screen = decodeFrame(frame, watch.rows);
     watch.rows = screen.rows;
-    void Promise.resolve(watch.listener(screen)).finally(() => this.#connection.link?.tell("next", number));
+    void deliver(this, watch.listener, screen).then(() => this.#connection.link?.tell("next", number));
   }
 
   #link(): Link {
+    this.#connection.closed.throwIfAborted();
     if (!this.#connection.link) throw linkLost();
     return this.#connection.link;
   }

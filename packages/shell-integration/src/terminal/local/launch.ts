@@ -30,6 +30,8 @@ const quote = (word: string): string =>
 export function plan(options: TerminalOptions): Plan {
   const { name, workspace, columns = 120, rows = 32, scrollback = 5000, theme = "dark" } = options;
   checkSize(columns, rows);
+  if (options.args !== undefined && !Array.isArray(options.args))
+    throw new TypeError("args must be an array of strings");
   checkRange("scrollback", scrollback, 0, MAX_SCROLLBACK);
   const cwd = resolve(options.cwd ?? ".");
   if (!statSync(cwd, { throwIfNoEntry: false })?.isDirectory())

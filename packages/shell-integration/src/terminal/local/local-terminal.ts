@@ -1,10 +1,10 @@
 import { randomBytes } from "node:crypto";
 import { win32 } from "node:path";
 import { isDeepStrictEqual } from "node:util";
-import { EventEmitter } from "eventemitter3";
 import type { IPty } from "node-pty";
 import { ActivityTracker } from "../../activity.js";
 import { type CommandRecord, CommandTracker } from "../../commands/tracker.js";
+import { Emitter } from "../../emitter.js";
 import { TerminalError, type Unsubscribe } from "../../errors.js";
 import { notice } from "../../notifications.js";
 import type { OscEvent } from "../../osc/events.js";
@@ -12,6 +12,7 @@ import { OscParser } from "../../osc/parser.js";
 import { linesOf, type Screen } from "../screen.js";
 import {
   checkSize,
+  deliver,
   inputRefused,
   type Terminal,
   type TerminalEvents,
@@ -19,6 +20,7 @@ import {
   type TerminalInfo,
   type TerminalInput,
   type TerminalOptions,
+  toInput,
   type ViewOptions,
 } from "../terminal.js";
 import { Emulator } from "./emulator.js";
@@ -36,7 +38,7 @@ const COPY_MS = 100;
 const MAX_TITLE = 500;
 
 /** A terminal in this process. It ends with the process; for one that does not, use `TerminalClient`. */
-export class LocalTerminal extends EventEmitter<TerminalEvents> implements Terminal {
+export class LocalTerminal extends Emitter<TerminalEvents> implements Terminal {
   readonly #nonce: string;
   /** The name of the program that was started. */
   readonly #first: string;
@@ -94,9 +96,11 @@ export class LocalTerminal extends EventEmitter<TerminalEvents> implements Termi
       })
       .on("end", ({ output, ...record }) => {
         if (this.#isShell) this.#update({ program, busy: false });
+        this.#publishFailure();
         this.emit("command", record);
       })
-      .on("failure", () => this.#tracker.failing || this.#publishFailure());
+      .on("failure", () => this.#tracker.failing || this.#publishFailure())
+      .on("error", (error) => this.emit("error", error));
     if (given.commandLine) this.#tracker.begin(given.commandLine);
     this.#exited = new Promise((resolve) => {
       pty.onExit(({ exitCode, signal }) => {
@@ -145,9 +149,10 @@ export class LocalTerminal extends EventEmitter<TerminalEvents> implements Termi
   }
 
   send(input: TerminalInput | string): boolean {
+    const checked = toInput(input);
     for (const watcher of this.#watchers) watcher.hurry();
     if (this.#info.exit || !this.#pty.open) return false;
-    const sent = this.#emulator.send(typeof input === "string" ? { type: "text", text: input } : input);
+    const sent = this.#emulator.send(checked);
     if (!sent) this.emit("error", inputRefused());
     return sent;
   }
@@ -161,7 +166,7 @@ export class LocalTerminal extends EventEmitter<TerminalEvents> implements Termi
   }
 
   watch(listener: (screen: Screen) => unknown, { scrollback = false }: ViewOptions = {}): Unsubscribe {
-    const watcher = new Watcher(this.#emulator, scrollback, listener);
+    const watcher = new Watcher(this.#emulator, scrollback, (screen) => deliver(this, listener, screen));
     this.#watchers.add(watcher);
     return () => {
       watcher.stop();

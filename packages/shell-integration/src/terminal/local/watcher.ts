@@ -9,13 +9,13 @@ const MAX_DRAWING_MS = 200;
 export class Watcher {
   readonly #emulator: Emulator;
   readonly #picture: () => Screen;
-  readonly #listener: (screen: Screen) => unknown;
+  readonly #listener: (screen: Screen) => Promise<void>;
   #state: "idle" | "due" | "delivering" | "stopped" = "idle";
   #dirtyAt: number | undefined;
   #shownAt = -Infinity;
   #timer: NodeJS.Timeout | undefined;
 
-  constructor(emulator: Emulator, scrollback: boolean, listener: (screen: Screen) => unknown) {
+  constructor(emulator: Emulator, scrollback: boolean, listener: (screen: Screen) => Promise<void>) {
     this.#emulator = emulator;
     this.#picture = emulator.camera(scrollback);
     this.#listener = listener;
@@ -53,7 +53,7 @@ export class Watcher {
     this.#state = "delivering";
     this.#dirtyAt = undefined;
     this.#shownAt = performance.now();
-    void Promise.resolve(this.#listener(this.#picture())).finally(() => {
+    void this.#listener(this.#picture()).then(() => {
       if (this.#state === "stopped") return;
       this.#state = "idle";
       if (this.#dirtyAt !== undefined) this.changed();

@@ -1,0 +1,43 @@
+import { EventEmitter } from "eventemitter3";
+import { errorMessage, ShijimiError } from "./conventions.js";
+
+type Listen<Events extends object, Self> = <Name extends EventEmitter.EventNames<Events>>(
+  name: Name,
+  listener: EventEmitter.EventListener<Events, Name>,
+) => Self;
+
+/**
+ * Typed events. A listener that throws or rejects stops neither the other listeners nor the sender: it is
+ * reported by the `error` event, as `listener-failed`.
+ */
+export class Emitter<Events extends { error: [error: Error] }> extends EventEmitter<Events> {
+  /** Calls `listener` at each such event, until `off`. */
+  declare on: Listen<Events, this>;
+  /** Calls `listener` at the next such event. */
+  declare once: Listen<Events, this>;
+
+  /** False if no listener took the event without throwing. */
+  override emit<Name extends EventEmitter.EventNames<Events>>(
+    name: Name,
+    ...args: EventEmitter.EventArgs<Events, Name>
+  ): boolean {
+    const fail = (cause: unknown): void => {
+      if (name === "error") return;
+      const message = `A listener of "${String(name)}" failed: ${errorMessage(cause)}`;
+      (this as EventEmitter).emit("error", new ShijimiError("listener-failed", message, { cause }));
+    };
+    let taken = false;
+    for (const listener of this.listeners(name)) {
+      // Removes it only if it was added by `once`.
+      this.removeListener(name, listener, undefined, true);
+      try {
+        const result: unknown = Reflect.apply(listener, this, args);
+        if (result instanceof Promise) result.catch(fail);
+        taken = true;
+      } catch (error) {
+        fail(error);
+      }
+    }
+    return taken;
+  }
+}
