@@ -1,5 +1,6 @@
+import { execFileSync } from "node:child_process";
 import { once } from "node:events";
-import { chmodSync, existsSync, mkdirSync, readFileSync, statSync } from "node:fs";
+import { chmodSync, existsSync, mkdirSync, readdirSync, readFileSync, readlinkSync, statSync } from "node:fs";
 import { connect } from "node:net";
 import { dirname, join } from "node:path";
 import { activitySequence, notificationSequence } from "@shijimi/shell-integration";
@@ -48,6 +49,22 @@ it("starts on demand behind an owner-only socket, and exits with its last termin
   expect(await exited(terminal)).toEqual({ exitCode: 4 });
   await expect.poll(() => [alive(pid), client.state, client.terminals]).toEqual([false, "idle", []]);
   expect((await client.create(CAT)).send("x")).toBe(true);
+});
+
+it.runIf(process.platform === "linux")("holds no file that its starter had open", async () => {
+  const held = join(scratch(), "held");
+  const program = `
+    import { TerminalClient } from "@shijimi/shell-integration/terminal";
+    const client = await TerminalClient.open();
+    await client.create({ command: "cat" });
+    client.close();`;
+  const line = 'node --input-type=module -e "$0" 63>"$1" 200>"$1"';
+  execFileSync("bash", ["-c", line, program, held], { cwd: import.meta.dirname });
+  const { status, terminals } = await open();
+  for (const pid of [status.pid, terminals[0].info.pid]) {
+    const files = readdirSync(`/proc/${pid}/fd`).map((fd) => readlinkSync(`/proc/${pid}/fd/${fd}`));
+    expect(files).not.toContain(held);
+  }
 });
 
 it("keeps terminals for the next client", async () => {

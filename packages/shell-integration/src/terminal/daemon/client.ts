@@ -4,7 +4,13 @@ import { Emitter } from "../../emitter.js";
 import { TerminalError } from "../../errors.js";
 import type { TerminalNotification } from "../../notifications.js";
 import { plan } from "../local/launch.js";
-import { inputRefused, type Terminal, type TerminalInfo, type TerminalOptions } from "../terminal.js";
+import {
+  checkRange,
+  inputRefused,
+  type Terminal,
+  type TerminalInfo,
+  type TerminalOptions,
+} from "../terminal.js";
 import { Link, linkLost, startDaemon } from "./link.js";
 import {
   daemonSocket,
@@ -18,6 +24,8 @@ import {
 import { type Connection, RemoteTerminal } from "./remote-terminal.js";
 
 const RECONNECT_TRIES = 3;
+/** An hour. Far above that, timers overflow and fire at once. */
+const MAX_HEARTBEAT_MS = 3_600_000;
 /** A link must last this many heartbeats before the tries it took are forgotten. */
 const HEALTHY_BEATS = 2;
 /** How a terminal is said to have ended when its daemon went without a word: hung up on. */
@@ -67,6 +75,7 @@ export class TerminalClient extends Emitter<TerminalClientEvents> {
 
   private constructor({ socket = daemonSocket(), daemonCommand, heartbeatMs = 1500 }: TerminalClientOptions) {
     super();
+    checkRange("heartbeatMs", heartbeatMs, 1, MAX_HEARTBEAT_MS);
     this.#socket = socket;
     this.#daemonCommand = daemonCommand;
     this.#heartbeatMs = heartbeatMs;
@@ -173,6 +182,7 @@ export class TerminalClient extends Emitter<TerminalClientEvents> {
     const link: Link = new Link(socket, this.#heartbeatMs, {
       message: (message) => this.#connection.link === link && this.#receive(message),
       closed: () => this.#connection.link === link && this.#linkDropped(),
+      lost: () => (this.#closed.signal.reason as TerminalError | undefined) ?? linkLost(),
       watching: () => [...this.#terminals.values()].some(({ watched }) => watched),
     });
     try {

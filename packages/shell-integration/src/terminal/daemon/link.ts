@@ -1,7 +1,7 @@
 import { spawn } from "node:child_process";
-import { closeSync, openSync, readFileSync } from "node:fs";
+import { closeSync, existsSync, openSync, readdirSync, readFileSync } from "node:fs";
 import type { Socket } from "node:net";
-import { tmpdir } from "node:os";
+import { devNull, tmpdir } from "node:os";
 import { join, parse } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { TerminalError } from "../../errors.js";
@@ -16,6 +16,8 @@ const START_RETRY_MS = 10;
 export interface LinkHooks {
   message(message: Message): void;
   closed(): void;
+  /** What the requests fail with that the link can no longer answer. */
+  lost(): TerminalError;
   /** Whether anyone is looking at a screen. Otherwise, with no request open, there is no heartbeat to pay for. */
   watching(): boolean;
 }
@@ -48,7 +50,7 @@ export class Link {
     socket.on("close", () => {
       clearTimeout(this.#beat);
       hooks.closed();
-      for (const call of this.#calls.values()) call.reject(linkLost());
+      for (const call of this.#calls.values()) call.reject(hooks.lost());
     });
   }
 
@@ -64,7 +66,7 @@ export class Link {
     args: Parameters<Methods[Name]>,
     accept?: (result: Awaited<ReturnType<Methods[Name]>>) => void,
   ): Promise<Awaited<ReturnType<Methods[Name]>>> {
-    if (this.#socket.destroyed) return Promise.reject(linkLost());
+    if (this.#socket.destroyed) return Promise.reject(this.#hooks.lost());
     const call = ++this.#callCount;
     post(this.#socket, { call, method, args });
     this.#keepBeating();
@@ -98,20 +100,43 @@ export class Link {
   }
 }
 
+/** Linux's flag, in /proc/self/fdinfo. */
+const O_CLOEXEC = 0o2000000;
+
+/** The descriptors above 2 that a child would inherit: Node closes only the low ones that it was started with. */
+function inheritable(): number[] {
+  const survives = (fd: number): boolean => {
+    try {
+      const flags = /^flags:\s*(\d+)/m.exec(readFileSync(`/proc/self/fdinfo/${fd}`, "utf8"))![1]!;
+      return (parseInt(flags, 8) & O_CLOEXEC) === 0;
+    } catch {
+      return false; // It was the listing's own.
+    }
+  };
+  const open = existsSync("/proc/self/fdinfo") ? readdirSync("/proc/self/fdinfo").map(Number) : [];
+  return open.filter((fd) => fd > 2 && survives(fd));
+}
+
 /** Starts a daemon and connects to it, or to the one that another client started at the same moment. */
 export async function startDaemon(path: string, [command = "", ...args]: readonly string[]): Promise<Socket> {
   secureFolder(path);
   const logPath = process.platform === "win32" ? join(tmpdir(), "shijimi-terminals.log") : `${path}.log`;
   const log = openSync(logPath, "w", 0o600);
+  // The daemon would hold its starter's pipes and locks for as long as it lives, so each is covered over.
+  const [inherited, nothing] = [inheritable(), openSync(devNull, "r")];
+  const above = Array.from({ length: Math.max(2, ...inherited) - 2 }, (_, index) =>
+    inherited.includes(index + 3) ? nothing : "ignore",
+  );
   // In the root, so that it holds no folder in use; detached, so that it outlives this process and its terminal.
   const child = spawn(command, args, {
     cwd: parse(process.execPath).root,
     env: { ...process.env, SHIJIMI_DAEMON_SOCKET: path },
     detached: true,
     windowsHide: true,
-    stdio: ["ignore", "ignore", log],
+    stdio: ["ignore", "ignore", log, ...above],
   });
   closeSync(log);
+  closeSync(nothing);
   let failure: string | undefined;
   child.on("error", (error) => (failure = error.message));
   child.on("exit", (code, signal) => {
