@@ -36,7 +36,7 @@ export interface AgentSessionEvents {
   entry: [entry: Entry];
   /** The next piece of the running turn's `reply`. */
   text: [text: string];
-  /** Something waits for the user. With no listener it is refused. */
+  /** Something waits for the user. With no listener, or one that throws at once, it is refused. */
   request: [request: UserRequest];
   turn: [turn: Turn, task: Task];
   /** A listener threw, or the host failed to reload a file. */

@@ -91,7 +91,7 @@ export const tasks = {
   },
 
   /** For `resolve-conflicts`. */
-  resolveConflicts(paths: readonly string[]): Task {
+  resolveConflicts({ paths }: { readonly paths: readonly string[] }): Task {
     return {
       title: `Resolve conflicts in ${plural(paths.length, "file")}`,
       instructions:
@@ -102,7 +102,7 @@ export const tasks = {
   },
 
   /** For `fix-errors`. */
-  fixErrors(errors: readonly Diagnostic[]): Task {
+  fixErrors({ errors }: { readonly errors: readonly Diagnostic[] }): Task {
     const lines = errors.slice(0, MAX_ERRORS).map(({ path, range: { start }, message, source, code }) => {
       const origin = [source, code].filter(Boolean).join(" ");
       return `${path}:${start.line + 1}:${start.character + 1}: ${message}${origin && ` (${origin})`}`;

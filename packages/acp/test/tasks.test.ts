@@ -56,9 +56,9 @@ it("keeps outside text out of every task's instructions", () => {
     tasks.investigateFailure({ command: "OUTSIDE", cwd: "OUTSIDE", output: "OUTSIDE" }),
     tasks.investigateChecks({ checks: ["OUTSIDE"], log: "OUTSIDE" }),
     tasks.applyFix({ summary: "OUTSIDE" }),
-    tasks.resolveConflicts(["OUTSIDE"]),
-    tasks.fixErrors(
-      Array(250).fill({
+    tasks.resolveConflicts({ paths: ["OUTSIDE"] }),
+    tasks.fixErrors({
+      errors: Array(250).fill({
         path: "/a.ts",
         range,
         severity: "error",
@@ -66,7 +66,7 @@ it("keeps outside text out of every task's instructions", () => {
         source: "ts",
         code: "1",
       }),
-    ),
+    }),
     tasks.createPullRequest({ name: "OUTSIDE", defaultBranch: "main" }),
     tasks.addressComments([{ label: "a.ts:1", text: "OUTSIDE" }]),
   ];

@@ -7,10 +7,10 @@ import { AgentManager } from "@shijimi/acp";
 import { scriptedAgent } from "@shijimi/acp/testing";
 import { defineRule, MemoryHost, suggest, SuggestionEngine } from "@shijimi/core";
 import { apiModel, Chat } from "@shijimi/core/chat";
-import { CheckpointStore, Repository, RepositoryWatcher } from "@shijimi/core/git";
-import { GitHub, PullRequestWatcher } from "@shijimi/core/review";
-import { ControlServer, IdeBridge } from "@shijimi/ide-bridge";
-import { Follower } from "@shijimi/ide-bridge/follow";
+import { CheckpointStore, Repository, RepositoryWatcher, runGit } from "@shijimi/core/git";
+import { gh, GitHub, PullRequestWatcher } from "@shijimi/core/review";
+import { callEditor, ControlServer, IdeBridge } from "@shijimi/ide-bridge";
+import { Follower, hookStatus } from "@shijimi/ide-bridge/follow";
 import { NeovimHost } from "@shijimi/ide-bridge/neovim";
 import { CommandTracker } from "@shijimi/shell-integration";
 import { LocalTerminal, TerminalClient } from "@shijimi/shell-integration/terminal";
@@ -86,6 +86,12 @@ describe("a caller's bug", () => {
     ["repository must", TypeError, () => new GitHub({})],
     ["github must", TypeError, () => new PullRequestWatcher({})],
     ["socket must", TypeError, () => new NeovimHost({ root: scratch() })],
+    ["socket must", TypeError, () => callEditor("status", {}, {})],
+    ["agent must", RangeError, () => hookStatus({ agents: ["gemini"] })],
+    ["cwd must", TypeError, () => runGit(["status"], {})],
+    ["approval must", RangeError, () => Chat.open({ root: repository(), settings: { approval: "auto" } })],
+    ["action must", RangeError, () => Chat.open({ root: repository(), settings: { actions: ["file"] } })],
+    ["heartbeatMs must", RangeError, () => TerminalClient.open({ heartbeatMs: 0 })],
     ["args must", TypeError, () => LocalTerminal.open({ command: "ls", args: "-l" })],
     ["cannot be a promise", TypeError, () => rule(async () => undefined)],
     ...TERMINALS.map(([, open]) => [
@@ -102,7 +108,9 @@ describe("a caller's bug", () => {
   it("is not made of a rule that answers false", () => expect(rule(() => false)).toEqual([]));
 
   it("is not made of a workspace that has gone", async () => {
-    const { session } = scripted([], { root: join(scratch(), "missing") });
+    const { root, session } = scripted([], { root: join(scratch(), "missing") });
+    for (const run of [runGit, gh])
+      await expect(run(["version"], { cwd: root })).rejects.toMatchObject({ code: "no-directory" });
     expect((await session.run("go")).error.code).toBe("no-directory");
   });
 });
@@ -238,7 +246,14 @@ describe("after close", () => {
       async TerminalClient() {
         const client = await terminalClient();
         const terminal = await client.create({ command: "cat" });
-        return [client, () => client.create(), () => client.reconnect(), () => terminal.read()];
+        const pending = terminal.history().catch((error) => error);
+        return [
+          client,
+          () => pending,
+          () => client.create(),
+          () => client.reconnect(),
+          () => terminal.read(),
+        ];
       },
     }),
   )("%s refuses work as `closed`", async (_name, make) => {
@@ -253,7 +268,7 @@ describe("after close", () => {
       import { scriptedProgram } from "@shijimi/acp/testing";
       import { MemoryHost } from "@shijimi/core";
       import { Chat } from "@shijimi/core/chat";
-      import { RepositoryWatcher } from "@shijimi/core/git";
+      import { RepositoryWatcher, runGit } from "@shijimi/core/git";
       import { ControlServer, IdeBridge } from "@shijimi/ide-bridge";
       import { LocalTerminal, TerminalClient } from "@shijimi/shell-integration/terminal";
       const [, root, script] = process.argv;
@@ -328,6 +343,13 @@ describe("a faulty host", () => {
     host.documents = boom;
     for (const { error } of [await session.run("go"), await chat.ask("Why?")])
       expect(error).toMatchObject({ code: "host-failed", message: "boom" });
+  });
+
+  it("that cannot be subscribed to costs a turn its undo, and says so", async () => {
+    const host = Object.assign(diskHost(repository()), { subscribe: boom });
+    const t = scripted([{ say: "Hello." }], { host });
+    expect((await t.session.run("go")).outcome).toBe("done");
+    expect(t.notices()).toEqual(["This turn cannot be undone: boom"]);
   });
 
   it("that cannot be subscribed to leaves no bridge behind", async () => {

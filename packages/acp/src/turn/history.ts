@@ -58,17 +58,20 @@ export class History {
       if (!signal.aborted)
         this.transcript.notice("warning", `This turn cannot be undone: ${errorMessage(error)}`);
     };
+    let recording: Recording | undefined;
     try {
       const store = await this.store();
       const label = title.trim().slice(0, LABEL_CHARACTERS).split("\n", 1)[0];
-      const recording = await store.begin({ label, signal });
-      const stop = absorbSaves(this.workspace, recording);
+      const begun = (recording = await store.begin({ label, signal }));
+      const stop = absorbSaves(this.workspace, begun);
       return () =>
         stop()
-          .then(() => recording.end())
+          .then(() => begun.end())
           .catch(warn);
     } catch (error) {
       warn(error);
+      // Left open, it would one day be recovered as an interrupted turn.
+      await recording?.end().catch(() => {});
       return () => Promise.resolve(undefined);
     }
   }

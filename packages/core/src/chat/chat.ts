@@ -22,7 +22,7 @@ import { checkPlan } from "./plans/check.js";
 import { describeResult, type Plan, RunnablePlan } from "./plans/plan.js";
 import { SUMMARY_SYSTEM, systemPrompt } from "./prompt.js";
 import { type Citation, Reply, withFileNames } from "./reply.js";
-import type { ChatSettings } from "./settings.js";
+import { type ChatSettings, checkSettings } from "./settings.js";
 
 /** Room for a pasted log. */
 const MAX_QUESTION_LENGTH = 100_000;
@@ -81,8 +81,7 @@ type Draft = { -readonly [Key in keyof Exchange]: Exchange[Key] };
 export class Chat extends Emitter<ChatEvents> {
   /** May be switched between questions. */
   model: ChatModel | undefined;
-  /** May be replaced at any time. A plan is checked against the present settings when it runs. */
-  settings: ChatSettings;
+  #settings: ChatSettings;
   readonly #repository: Repository;
   readonly #host: EditorHost | undefined;
   readonly #closing = new AbortController();
@@ -95,13 +94,22 @@ export class Chat extends Emitter<ChatEvents> {
     this.#repository = repository;
     this.#host = host;
     this.model = model;
-    this.settings = settings;
+    this.#settings = checkSettings(settings);
   }
 
   /** @throws ShijimiError `no-directory`, `not-a-repository` or `git-missing`. */
   static async open(options: ChatOptions): Promise<Chat> {
     if (options.host) checkHost(options.host);
     return new Chat(await Repository.open({ root: options.root, signal: options.signal }), options);
+  }
+
+  /** May be replaced at any time. A plan is checked against the present settings when it runs. */
+  get settings(): ChatSettings {
+    return this.#settings;
+  }
+
+  set settings(settings: ChatSettings) {
+    this.#settings = checkSettings(settings);
   }
 
   /** The top of the working tree, which paths are relative to. */

@@ -46,3 +46,13 @@ export interface ChatSettings {
 }
 
 export const actionKinds = (settings: ChatSettings): readonly ActionKind[] => settings.actions ?? ["git"];
+
+export function checkSettings(settings: ChatSettings): ChatSettings {
+  const check = (name: string, value: string, known: readonly (Approval | ActionKind)[]): void => {
+    if (!known.some((each) => each === value))
+      throw new RangeError(`${name} must be one of ${known.join(", ")}, not ${value}`);
+  };
+  check("approval", settings.approval ?? "ask", ["ask", "auto-safe", "auto-all"]);
+  for (const kind of actionKinds(settings)) check("An action", kind, ["files", "git", "remote"]);
+  return settings;
+}

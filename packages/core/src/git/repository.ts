@@ -1,6 +1,6 @@
-import { statSync } from "node:fs";
 import { join, resolve } from "node:path";
 import { errorCode, ShijimiError } from "../conventions.js";
+import { checkFolder } from "../system/check-folder.js";
 import { type GitOptions, type GitResult, runGit, runIn } from "./run.js";
 
 /** Options of work that can be cancelled. */
@@ -12,18 +12,6 @@ export interface Abortable {
 export interface RepositoryOptions extends Abortable {
   /** The workspace: any folder inside the working tree. */
   readonly root: string;
-}
-
-function checkRoot(root: string): void {
-  // Left out, it would quietly mean this process's folder.
-  if (typeof root !== "string") throw new TypeError(`root must be a path, not ${String(root)}`);
-  let found = false;
-  try {
-    found = statSync(root).isDirectory();
-  } catch {
-    // Whatever the reason, git could not work there.
-  }
-  if (!found) throw new ShijimiError("no-directory", `There is no folder ${root}.`);
 }
 
 /** A git working tree. It holds no resource, so there is nothing to close. */
@@ -39,7 +27,7 @@ export class Repository {
 
   /** @throws ShijimiError `no-directory`, `not-a-repository`, `git-missing`, or `git-failed` if git will not read it. */
   static async open({ root: cwd, signal }: RepositoryOptions): Promise<Repository> {
-    checkRoot(cwd);
+    checkFolder("root", cwd);
     const ask = (...flags: string[]): Promise<GitResult> =>
       runGit(["rev-parse", "--path-format=absolute", ...flags], {
         cwd,

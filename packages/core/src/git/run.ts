@@ -3,6 +3,7 @@ import { existsSync, readFileSync } from "node:fs";
 import { devNull } from "node:os";
 import { join } from "node:path";
 import { errorCode, ShijimiError } from "../conventions.js";
+import { checkFolder } from "../system/check-folder.js";
 
 /** Room for the paths of about a million files. */
 const MAX_OUTPUT_BYTES = 128 * 2 ** 20;
@@ -77,7 +78,7 @@ export interface GitResult {
 /**
  * Runs git with no shell, prompt or optional lock. `args` starts with the subcommand and holds only your
  * own words; outside text goes in `revisions`, `paths` or `input`.
- * @throws ShijimiError `git-missing`, `git-failed`, `bad-revision` or `output-too-large`; the signal's reason.
+ * @throws ShijimiError `no-directory`, `git-missing`, `git-failed`, `bad-revision` or `output-too-large`; the signal's reason.
  */
 export function runGit(args: readonly string[], options: GitOptions): Promise<GitResult> {
   return runIn(undefined, args, options);
@@ -91,6 +92,7 @@ export async function runIn(
 ): Promise<GitResult> {
   const [command = "", ...rest] = args;
   if (!/^[a-z]/.test(command)) throw new RangeError(`Expected a git subcommand first, not "${command}"`);
+  checkFolder("cwd", options.cwd);
   const { revisions = [], paths, trusted } = options;
   const bad = revisions.find((name) => /^-|^$|\0/.test(name));
   if (bad !== undefined) throw new ShijimiError("bad-revision", `"${bad}" cannot name a commit or branch`);

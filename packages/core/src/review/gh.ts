@@ -1,5 +1,6 @@
 import { execFile, type ExecFileException } from "node:child_process";
 import { ShijimiError } from "../conventions.js";
+import { checkFolder } from "../system/check-folder.js";
 
 /** GitHub gives up on a request after ten seconds; the rest is for slow links and large logs. */
 const TIME_LIMIT_MS = 120_000;
@@ -81,6 +82,7 @@ export function gh(args: readonly string[], { cwd, input, environment, signal }:
   };
   return new Promise((resolve, reject) => {
     signal?.throwIfAborted();
+    checkFolder("cwd", cwd);
     const child = execFile("gh", args, options, (error, stdout, stderr) => {
       if (!error) resolve(stdout);
       else reject(signal?.aborted ? (signal.reason as Error) : explain(error, stdout, stderr));

@@ -23,7 +23,7 @@ describe("the runner", () => {
     await expect(runGit(["show"], { cwd, maxBytes: 100 })).rejects.toMatchObject({
       code: "output-too-large",
     });
-    await expect(runGit(["log"], { cwd: join(cwd, "gone") })).rejects.toMatchObject({ code: "git-failed" });
+    await expect(runGit(["log"], { cwd: join(cwd, "gone") })).rejects.toMatchObject({ code: "no-directory" });
     vi.stubEnv("PATH", "/nowhere");
     await expect(runGit(["log"], { cwd })).rejects.toMatchObject({ code: "git-missing" });
     expect(await Repository.find({ root: cwd })).toBeUndefined();

@@ -19,6 +19,7 @@ export async function callEditor<Name extends keyof ControlCommands>(
   input: ControlCommands[Name]["input"],
   { socket, signal = AbortSignal.timeout(TIMEOUT_MS) }: CallEditorOptions,
 ): Promise<ControlCommands[Name]["result"]> {
+  if (typeof socket !== "string") throw new TypeError(`socket must be a path, not ${String(socket)}`);
   let reply: Reply;
   try {
     const connection = connect({ path: socket, signal });

@@ -7,7 +7,7 @@ export interface ToolCallLike {
   readonly kind?: string | null;
   readonly status?: string | null;
   /** Lines are 1-based. */
-  readonly locations?: readonly { readonly path: string; readonly line?: number | null }[] | null;
+  readonly locations?: readonly { readonly path: string; readonly line?: number | null | undefined }[] | null;
   readonly content?: readonly unknown[] | null;
   /** The diffs of `content`, as a `ToolCall` of `@shijimi/acp` has them. */
   readonly diffs?: readonly { readonly path: string; readonly oldText: string; readonly newText: string }[];

@@ -104,6 +104,8 @@ function readSetups({
 }: HookOptions): Promise<Setup[]> {
   return Promise.all(
     agents.map(async (agent) => {
+      if (!Object.hasOwn(AGENTS, agent))
+        throw new RangeError(`An agent must be claude or codex, not ${agent}`);
       const { folder, file, matcher } = AGENTS[agent];
       const path = join(folder(environment), file);
       const scriptPath = join(folder(environment), "hooks", SCRIPT_NAME);

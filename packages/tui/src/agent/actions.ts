@@ -38,14 +38,14 @@ async function edit(app: App, agents: Agents, task: Task, paths: readonly string
 }
 
 export function resolveConflicts(app: App, agents: Agents, paths: readonly string[]): Promise<void> {
-  return edit(app, agents, tasks.resolveConflicts(paths), paths);
+  return edit(app, agents, tasks.resolveConflicts({ paths }), paths);
 }
 
 export function fixErrors(app: App, agents: Agents, errors: readonly Diagnostic[]): Promise<void> {
   return edit(
     app,
     agents,
-    tasks.fixErrors(errors),
+    tasks.fixErrors({ errors }),
     errors.map(({ path }) => path),
   );
 }

@@ -204,6 +204,28 @@ describe.skipIf(lacks("gh"))("review mode, with gh", () => {
     await editor.see("Comment on a.txt:10-11");
   });
 
+  it("lets no slow answer replace one that was asked for later", async () => {
+    const { hub, remote, start } = await setUp();
+    const editor = await review(await start());
+    const held = [];
+    let holding = true;
+    hub.intercept = (name) => name === "PullRequest" && holding && new Promise((go) => held.push(go));
+    editor.press(":pr-refresh", "Enter");
+    // One is the review's, and one the watcher's.
+    await expect.poll(() => held.length).toBe(2);
+    holding = false;
+    remote.threads.push(thread("News", { line: 8 }));
+    editor.press(":pr-refresh", "Enter");
+    await editor.see(/News[^]*Up to date/);
+    editor.press("j");
+    await editor.gone("Up to date");
+    holding = true;
+    remote.threads.pop();
+    for (const go of held.splice(0)) go();
+    await editor.see("Up to date");
+    expect(editor.text).toContain("News");
+  });
+
   it("keeps the comments on files that the agent left alone", async () => {
     const hub = await openGitHub();
     const cwd = topicBranch(hub, undefined, { "a.txt": numbered(40, { 10: "ten" }), "b.txt": "bee\n" });
