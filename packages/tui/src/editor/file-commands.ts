@@ -1,3 +1,5 @@
+import { statSync } from "node:fs";
+import { relative } from "node:path";
 import { errorMessage, plural, ShijimiError } from "@shijimi/core";
 import { realPath } from "@shijimi/core/system";
 import type { App } from "../app/app.js";
@@ -48,9 +50,12 @@ async function quit(app: App): Promise<void> {
   if (answer) await discardAndQuit(app);
 }
 
-function open(app: App, argument: string): void {
+async function open(app: App, argument: string): Promise<void> {
   if (!argument) throw new ShijimiError("bad-argument", "Name a file: :o path");
   const { path, position } = parseLocation(argument, app.root);
+  const inside = relative(app.root, path);
+  if (!inside.startsWith("..") && statSync(path, { throwIfNoEntry: false })?.isDirectory())
+    return (await import("../find/project.js")).pickFile(app, inside && `${inside}/`);
   app.editor.reveal({ path, range: position && { start: position, end: position } });
 }
 

@@ -5,6 +5,7 @@ import { join } from "node:path";
 import { errorCode, type RevealTarget, ShijimiError } from "@shijimi/core";
 import { Repository, runGit } from "@shijimi/core/git";
 import type { App } from "../app/app.js";
+import { shorten } from "../screen/cells.js";
 import { type Choice, fuzzy, MAX_MATCHES, pick } from "../widgets/picker.js";
 
 /** Outside a repository nothing says what to ignore, so the walk stops after this many files. */
@@ -12,6 +13,8 @@ const MAX_WALKED = 100_000;
 const MAX_HITS = 1000;
 const MAX_GREP_BYTES = 32 * 2 ** 20;
 const MAX_HIT_LENGTH = 200;
+/** So little is shown in front of a match that it stays in sight at 80 columns. */
+const LEAD_CELLS = 20;
 
 async function walk(root: string): Promise<string[]> {
   const files: string[] = [];
@@ -51,12 +54,13 @@ function onDisk(root: string, matches: readonly Choice<string>[]): Choice<string
   return kept;
 }
 
-export async function pickFile(app: App): Promise<void> {
+export async function pickFile(app: App, initial = ""): Promise<void> {
   const match = fuzzy(
     listFiles(app.root).then((paths) => paths.map((path) => ({ value: path, label: path }))),
   );
   const path = await pick<string>(app, {
     title: "Open a file",
+    initial,
     choices: async (query, signal) => onDisk(app.root, await match(query, signal)),
     cut: "start",
   });
@@ -96,15 +100,14 @@ async function grep(
     const found = line === 0 ? row.replace(/^\ufeff/, "") : row;
     const character = Math.max(0, (anyCase ? found.toLowerCase() : found).indexOf(query));
     const range = { start: { line, character }, end: { line, character: character + query.length } };
-    const excerpt = found
-      .slice(Math.max(0, character - 30))
-      .slice(0, MAX_HIT_LENGTH)
-      .trim();
-    if (
-      hits.push({ value: { path: join(root, path), range }, label: `${path}:${number}  ${excerpt}` }) >=
-      MAX_HITS
-    )
-      break;
+    const before = shorten(found.slice(0, character).trimStart().slice(-MAX_HIT_LENGTH), LEAD_CELLS, "start");
+    hits.push({
+      value: { path: join(root, path), range },
+      place: `${path}:${number}`,
+      label: before + found.slice(character, character + MAX_HIT_LENGTH).trimEnd(),
+      matched: Array.from({ length: query.length }, (_, index) => before.length + index),
+    });
+    if (hits.length >= MAX_HITS) break;
   }
   return hits;
 }

@@ -72,3 +72,23 @@ export function shorten(text: string, width: number, side: "end" | "start" = "en
     ? `${sliceCells(text, 0, width - 1)}…`
     : `…${sliceCells(text, whole - width + 1, whole)}`;
 }
+
+/** {@link shorten} for text in several styles. */
+export function shortenLine(line: Line, width: number, side: "end" | "start" = "end"): Line {
+  const runs = toRuns(line, side === "end" ? width + 1 : Infinity);
+  const whole = lineWidth(runs);
+  if (whole <= width) return runs;
+  if (width < 1) return [];
+  const kept = side === "end" ? sliceRuns(runs, 0, width - 1) : sliceRuns(runs, whole - width + 1, whole);
+  return side === "end"
+    ? [...kept, { text: "…", style: kept.at(-1)?.style }]
+    : [{ text: "…", style: kept[0]?.style }, ...kept];
+}
+
+/** As many whole hints as fit, of those that `keyHints` made. Another line is shortened. */
+export function fitHints(hints: Line, width: number): Line {
+  let kept = hints;
+  // The gap after the last hint need not fit.
+  while (kept.length > 2 && lineWidth(kept) - 2 > width) kept = kept.slice(0, -2);
+  return kept.length > 1 ? kept : shortenLine(kept, width);
+}

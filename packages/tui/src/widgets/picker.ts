@@ -1,11 +1,11 @@
-import { type Awaitable, textWidth } from "@shijimi/core";
+import { type Awaitable, graphemes, textWidth } from "@shijimi/core";
 import type { App } from "../app/app.js";
 import type { View } from "../app/view.js";
-import { shorten } from "../screen/cells.js";
+import { lineWidth, shorten, shortenLine } from "../screen/cells.js";
 import type { Key, Mouse } from "../screen/input.js";
-import { keyHints, look, span } from "../screen/style.js";
+import { keyHints, type Line, look, span } from "../screen/style.js";
 import { contains, type Rect, type Surface } from "../screen/surface.js";
-import { drawBox } from "./box.js";
+import { BOX_COLUMNS, drawBox } from "./box.js";
 import { WHEEL_ROWS } from "./scroll-keys.js";
 import { TextInput } from "./text-input.js";
 
@@ -13,6 +13,10 @@ export interface Choice<T> {
   readonly value: T;
   /** What is shown and matched. */
   readonly label: string;
+  /** The UTF-16 offsets in the label that the query matched. */
+  readonly matched?: readonly number[];
+  /** Shown in front of the label, such as where it was found. */
+  readonly place?: string;
   /** Shown at the right. */
   readonly detail?: string | undefined;
 }
@@ -24,6 +28,8 @@ export interface PickOptions<T> {
   readonly title: string;
   /** A list, matched fuzzily, or a search of your own. */
   readonly choices: Awaitable<readonly Choice<T>[]> | Search<T>;
+  /** The query to start with. */
+  readonly initial?: string;
   /** Where to cut a label that is too long. */
   readonly cut?: "start" | "end";
 }
@@ -39,10 +45,20 @@ export function fuzzy<T>(list: Awaitable<readonly Choice<T>[]>): Search<T> {
     if (!query.trim()) return all;
     const among = last && query.startsWith(last.query) ? last.among : all;
     const results = fuzzysort.go(query, among, { key: "label", limit: MAX_MATCHES, threshold: 0 });
-    const best = results.map(({ obj }) => obj);
-    last = { query, among: best.length < MAX_MATCHES ? best : among };
-    return best;
+    last = { query, among: results.length < MAX_MATCHES ? results.map(({ obj }) => obj) : among };
+    return results.map(({ obj, indexes }) => ({ ...obj, matched: indexes }));
   };
+}
+
+/** The label with its matched characters marked. */
+function marked({ label, matched }: Choice<unknown>): Line {
+  if (!matched) return [span(label)];
+  let offset = 0;
+  return Array.from(graphemes(label), (grapheme) => {
+    const hit = matched.includes(offset);
+    offset += grapheme.length;
+    return span(grapheme, hit ? look.title : undefined);
+  });
 }
 
 class Picker<T> implements View {
@@ -61,6 +77,7 @@ class Picker<T> implements View {
     readonly finish: (value: T | undefined) => void,
   ) {
     this.#search = typeof options.choices === "function" ? options.choices : fuzzy(options.choices);
+    this.#input.text = options.initial ?? "";
     this.#refresh();
   }
 
@@ -69,7 +86,7 @@ class Picker<T> implements View {
     const hints = keyHints(["↑↓", "move"], ["Enter", "choose"], ["Esc", "close"]);
     const rows = Array.isArray(choices) ? Math.max(1, choices.length) : Infinity;
     const size = {
-      width: Math.min(100, screen.width - 8),
+      width: Math.min(100, screen.width - BOX_COLUMNS),
       height: Math.min(rows + 1, 24, Math.max(3, screen.height - 6)),
     };
     const inside = drawBox(screen, { title, hints, ...size });
@@ -78,14 +95,19 @@ class Picker<T> implements View {
 
     const list = (this.#list = inside.area(0, 1));
     this.#top = Math.max(Math.min(this.#top, this.#index), this.#index - list.height + 1);
-    if (this.#choices.length === 0) {
+    if (this.#choices.length === 0 && (this.#input.text || typeof choices !== "function")) {
       list.line(0, [span(this.#searching?.settled ? "Nothing found" : "Looking…", look.muted)], look.popup);
     }
-    this.#choices.slice(this.#top, this.#top + list.height).forEach(({ label, detail = "" }, y) => {
-      const base = this.#top + y === this.#index ? look.chosen : look.popup;
+    this.#choices.slice(this.#top, this.#top + list.height).forEach((choice, y) => {
+      const { place, detail = "" } = choice;
+      const chosen = this.#top + y === this.#index;
+      // Muted text is too faint on the chosen row's background.
+      const [base, aside] = chosen ? [look.chosen, undefined] : [look.popup, look.muted];
       const right = shorten(detail, list.width >> 1);
-      list.line(y, [span(shorten(label, list.width - (right ? textWidth(right) + 1 : 0), cut))], base);
-      list.right(y, [span(right, look.muted)], base);
+      const left = place ? [span(`${shorten(place, list.width >> 1, "start")}  `, aside)] : [];
+      const room = list.width - lineWidth(left) - (right ? textWidth(right) + 1 : 0);
+      list.line(y, [...left, ...shortenLine(marked(choice), room, cut)], base);
+      list.right(y, [span(right, aside)], base);
     });
   }
 
