@@ -105,6 +105,14 @@ describe("the screen", () => {
     await editor.see("1 start日x");
   });
 
+  it("drops whole hints where the row is too short for all", async () => {
+    const editor = await show({ "a.txt": "" }, { columns: 34 });
+    await editor.see("Space menu");
+    expect(editor.lines.at(-1)).toBe(" Space menu  Alt+T terminal");
+    editor.press("Space", "f");
+    await editor.see(/↑↓ move  Enter choose  ─+╯/);
+  });
+
   it("opens at a line", async () => {
     const editor = await show(
       { "a.txt": Array.from({ length: 500 }, (_, index) => `line ${index + 1}\n`).join("") },
@@ -172,6 +180,38 @@ describe("finding", () => {
     expect(editor.text).not.toContain("secret.txt");
     editor.press("Enter", "d");
     await editor.see("2 the  here");
+  });
+
+  it("keeps a match in sight behind a long path and a long line, and marks it", async () => {
+    const path = `${"deep/".repeat(20)}a.txt`;
+    const editor = await show({
+      "b.txt": "",
+      [path]: `${"長い文".repeat(30)}needle${" and more".repeat(30)}\n`,
+    });
+    const boldIn = (text) => {
+      const { x, y } = editor.locate(text);
+      return [...text].filter((_, index) => editor.cell(x + index, y).isBold()).join("");
+    };
+    editor.press("Space", "/");
+    await editor.see("Search the workspace");
+    expect(editor.text).not.toMatch(/Nothing found|Looking/);
+    editor.press("needle");
+    await editor.see(/….*deep\/a.txt:1  ….*長い文needle and.*…/);
+    expect(boldIn("needle and")).toBe("needle");
+    editor.press("Esc");
+    await editor.gone("Search the workspace");
+    editor.press("Space", "f", "atxt");
+    await editor.see(/› atxt.*\n.*….*deep\/a.txt/);
+    expect(boldIn("p/a.txt")).toBe("atxt");
+  });
+
+  it("offers the files of a folder that is opened", async () => {
+    const editor = await startEditor({ cwd: scratch(files) });
+    editor.press(":o src", "Enter");
+    await editor.see(/› src\/[^]*src\/other.ts/);
+    expect(editor.text).not.toContain("secret.txt");
+    editor.press("oth", "Enter");
+    await editor.see("NOR  src/other.ts");
   });
 
   it("lists the files of submodules, and none that is deleted", async () => {

@@ -120,6 +120,8 @@ export async function ask(words: readonly string[], options: AskOptions): Promis
   const host = { root, documents: () => [], read: () => undefined };
   const manager = new AgentManager({ host, agent: { command, args, environment }, trusted: isTrusted(root) });
   const session = manager.session();
+  manager.on("error", ({ message }) => warn(message));
+  session.on("error", ({ message }) => warn(message));
   const output = new Output();
   const keys = keyboard(piped !== undefined);
   show(session, root, options, output, keys);

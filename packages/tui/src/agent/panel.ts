@@ -18,8 +18,7 @@ import { Prompt } from "./prompt.js";
 
 const PROMPT_ROWS = 6;
 const QUEUED_ROWS = 3;
-const INTRODUCTION =
-  "Suggestions appear here when a command fails or something else needs doing.\n\nPress i to ask your agent anything.";
+const NO_SUGGESTIONS = "Suggestions appear here when a command fails or something else needs doing.\n\n";
 
 /** The Agent tab: suggestions, the transcript, a card when the agent asks, the prompt and a row of state. */
 export class AgentPanel implements View {
@@ -173,7 +172,10 @@ export class AgentPanel implements View {
     this.#textRows = { from: top, to: bottom };
     const middle = surface.area(0, top, width, bottom - top);
     if (this.#entries.length > 0) this.text.draw(middle);
-    else middle.lines(wrapText(INTRODUCTION, width - 1, look.muted));
+    else {
+      const introduction = `${top > 0 ? "" : NO_SUGGESTIONS}${how === "Alt+I" ? "Alt+I, then i, asks" : "Press i to ask"} your agent anything.`;
+      middle.lines(wrapText(introduction, width - 1, look.muted));
+    }
     surface.area(0, bottom).lines(above);
     if (promptRows > 0) {
       const field = surface.area(0, height - 1 - promptRows, width, promptRows);

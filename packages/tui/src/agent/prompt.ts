@@ -76,10 +76,11 @@ export class Prompt {
     const first = Math.max(0, this.#chosen - COMPLETION_ROWS + 1);
     return this.#completions.slice(first, first + COMPLETION_ROWS).map(({ text, detail }, index) => {
       const chosen = first + index === this.#chosen;
+      const base = chosen ? look.chosen : look.popup;
       return [
-        span(chosen ? "▸ " : "  ", look.accent),
-        span(shorten(text, width - 2, "start"), { bold: chosen }),
-        span(`  ${detail ?? ""}`, look.muted),
+        span(chosen ? "▸ " : "  ", { ...base, ...look.accent }),
+        span(shorten(text, width - 2, "start"), base),
+        span(`  ${detail ?? ""}`.padEnd(width), { ...base, ...look.muted }),
       ];
     });
   }

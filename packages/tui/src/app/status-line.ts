@@ -1,5 +1,5 @@
 import { plural, wrap } from "@shijimi/core";
-import { lineWidth, shorten } from "../screen/cells.js";
+import { fitHints, lineWidth, shorten } from "../screen/cells.js";
 import { type Line, look, span, type Style } from "../screen/style.js";
 import type { Surface } from "../screen/surface.js";
 import type { App } from "./app.js";
@@ -10,6 +10,8 @@ const TONES: Record<Tone, Style | undefined> = { info: undefined, warning: look.
 const MAX_MESSAGE = { rows: 6, length: 2000 };
 /** The file's name keeps at least this many cells. */
 const NAME_CELLS = 12;
+/** Under diff mode, the buffer's name and position would be taken for the diff's. */
+const NO_BUFFER = { name: "", position: [], marks: [] };
 
 /** Text in one style as rows of at most `width` cells. */
 export function wrapText(text: string, width: number, style?: Style): Line[] {
@@ -37,12 +39,12 @@ export class StatusLine {
   /** Draws at the bottom of the screen. A long message grows upwards, over the panes. */
   draw(app: App, screen: Surface, sideShown: boolean): void {
     const message = this.messageRows(screen.width - 1);
-    const rows = message.length > 0 ? message : [app.layout.focused.hints ?? []];
+    const rows = message.length > 0 ? message : [fitHints(app.layout.focused.hints ?? [], screen.width - 1)];
     const surface = screen.area(0, screen.height - rows.length - 1);
     rows.forEach((row, y) => surface.line(y + 1, [span(" "), ...row]));
 
     const suggestions = sideShown && app.layout.sideTab === "Agent" ? 0 : app.suggestions.suggestions.length;
-    const { name, position, marks } = app.editor.status();
+    const { name, position, marks } = app.layout.main === app.editor.view ? app.editor.status() : NO_BUFFER;
     const mode = [
       span(` ${app.layout.focused.mode ?? app.layout.inPane.mode ?? app.layout.main.mode ?? ""} `, {
         ...look.title,
@@ -63,7 +65,7 @@ export class StatusLine {
       room -= width;
       return true;
     });
-    surface.line(0, [...mode, span(shorten(name, room, "start")), ...marks], look.bar);
+    surface.line(0, [...mode, span(shorten(name, room - 1, "start")), ...marks], look.bar);
     const ordered = [
       ...right.filter((item) => item !== position),
       ...right.filter((item) => item === position),

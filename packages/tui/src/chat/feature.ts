@@ -5,7 +5,7 @@ import { type Command, type Feature, type Invocation, lazy } from "../app/featur
 import { focusSide, toggleSide } from "../app/side-column.js";
 import { wrapText } from "../app/status-line.js";
 import type { View } from "../app/view.js";
-import { look } from "../screen/style.js";
+import { keyHints, look } from "../screen/style.js";
 import type { ChatPanel } from "./panel.js";
 import type { Button } from "./plan-card.js";
 
@@ -22,6 +22,8 @@ function view(app: App): Promise<View> {
     );
     return {
       contexts: ["side", "menu", "app"],
+      mode: "CHAT",
+      hints: keyHints(["Esc", "editor"]),
       draw: (surface) => surface.lines(wrapText(errorMessage(error), surface.width, look.muted)),
     };
   });

@@ -1,3 +1,4 @@
+import { printable } from "@shijimi/core";
 import { Command } from "commander";
 import { version } from "../../package.json";
 import { addAgentCommands } from "../agent/cli.js";
@@ -11,6 +12,7 @@ export function createProgram(): Command {
   const program = new Command("shj")
     .description("The command line of shijimi.")
     .version(version)
+    .configureOutput({ outputError: (text, write) => write(printable(text.replace(/^error:/, "shj:"))) })
     .showHelpAfterError("Add --help to see the usage.");
   const features = [
     addRepositoryCommands,

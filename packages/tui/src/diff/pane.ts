@@ -205,6 +205,11 @@ export class DiffPane {
       for (const line of lines.slice(0, surface.height - this.#shown.length))
         surface.line(this.#shown.push(row) - 1, line);
     }
+    const ends = [this.#cursor, this.#anchor ?? this.#cursor];
+    surface.frame.subject = {
+      top: surface.y + this.#shown.findIndex((row) => row >= Math.min(...ends)),
+      bottom: surface.y + this.#shown.findLastIndex((row) => row <= Math.max(...ends)) + 1,
+    };
   }
 
   /** A click moves the cursor or opens a fold, a drag selects lines, and the wheel scrolls. */

@@ -1,4 +1,4 @@
-import { ShijimiError } from "@shijimi/core";
+import { errorCode, ShijimiError } from "@shijimi/core";
 import type { RepositoryWatcher } from "@shijimi/core/git";
 import { GitHub, type PullRequest, PullRequestWatcher } from "@shijimi/core/review";
 import type { App } from "../app/app.js";
@@ -63,6 +63,8 @@ export class LivePullRequest {
       this.#app.suggestions.update({ pullRequest });
       if (pullRequest) this.onChange?.(pullRequest, askedAt);
     });
+    // Without gh, a login or a network there is no pull request to suggest, and nothing to say.
+    watcher.on("error", (error) => errorCode(error) === "listener-failed" && this.#app.report(error));
     return (this.#link = { github, watcher });
   }
 }

@@ -17,6 +17,8 @@ export interface Frame {
   cursor?: { readonly x: number; readonly y: number; readonly shape: CursorShape } | undefined;
   /** Something on it answers to pointing, so the terminal is to report every move of the mouse. */
   wantsPointer?: boolean;
+  /** The rows that a box is about, from `top` up to `bottom`. It leaves them in sight if it can. */
+  subject?: { readonly top: number; readonly bottom: number };
 }
 
 /** A rectangle of a frame to draw on. Places are 0-based from its corner, and everything is clipped to it. */

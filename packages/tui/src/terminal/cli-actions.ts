@@ -1,6 +1,6 @@
 import { writeFileSync } from "node:fs";
 import { setTimeout as sleep } from "node:timers/promises";
-import { errorMessage, plural, ShijimiError, textWidth } from "@shijimi/core";
+import { errorCode, errorMessage, plural, ShijimiError, textWidth } from "@shijimi/core";
 import {
   activitySequence,
   type ActivityState,
@@ -28,6 +28,7 @@ interface Json {
 
 async function withClient<T>(use: (client: TerminalClient) => T | Promise<T>, socket?: string): Promise<T> {
   const client = await openClient(socket);
+  client.on("error", (error) => errorCode(error) === "listener-failed" && warn(error.message));
   try {
     return await use(client);
   } finally {

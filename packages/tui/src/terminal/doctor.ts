@@ -1,3 +1,5 @@
+import { execFile } from "node:child_process";
+import { promisify } from "node:util";
 import { errorMessage, plural } from "@shijimi/core";
 import { shellLaunch, SHELLS } from "@shijimi/shell-integration";
 import which from "which";
@@ -46,5 +48,21 @@ async function examineDaemon(): Promise<Finding> {
   return { name: "daemon", status: "ok", detail };
 }
 
+/** Above this many milliseconds, a typist's Esc and the next letter reach the editor as one Alt key. */
+const MAX_ESCAPE_TIME = 50;
+
+async function examineTmux(): Promise<Finding[]> {
+  if (!process.env.TMUX) return [];
+  const shown = await promisify(execFile)("tmux", ["show-options", "-sv", "escape-time"], {
+    timeout: 5000,
+  }).catch(() => undefined);
+  if (!shown) return [];
+  const time = Number(shown.stdout);
+  const [name, detail] = ["tmux", `escape-time is ${time} ms`];
+  if (time <= MAX_ESCAPE_TIME) return [{ name, status: "ok", detail }];
+  const fix = 'Add "set -s escape-time 10" to ~/.tmux.conf.';
+  return [{ name, status: "absent", detail: `${detail}, so a quick Esc, i arrives as Alt+I`, fix }];
+}
+
 export const examineTerminals: Examine = async ({ settings }) =>
-  (await Promise.all([examineShell(settings.terminal), examinePty(), examineDaemon()])).flat();
+  (await Promise.all([examineShell(settings.terminal), examinePty(), examineDaemon(), examineTmux()])).flat();

@@ -1,6 +1,6 @@
 import type { ActivityState } from "@shijimi/shell-integration";
 import type { TerminalInfo } from "@shijimi/shell-integration/terminal";
-import { lineWidth, shorten } from "../screen/cells.js";
+import { lineWidth, shorten, shortenLine } from "../screen/cells.js";
 import { type Line, look, span, type Style, tabLabel } from "../screen/style.js";
 import type { Surface } from "../screen/surface.js";
 
@@ -47,7 +47,7 @@ export function drawTabs(
   const targets: (TabTarget | undefined)[] = [];
   const labels = tabs.map((tab, index) => label(tab, index, focused));
   const buttons: [Line, TabTarget][] = [
-    [[...status, span(" + ", look.muted)], "new"],
+    [[...(status.length > 0 ? [span(" "), ...status] : []), span(" + ", look.muted)], "new"],
     [[span(" … ", look.muted)], "menu"],
   ];
   const room = bar.width - lineWidth(buttons.flatMap(([line]) => line));
@@ -60,9 +60,10 @@ export function drawTabs(
     bar.put(x, 0, line, look.bar);
     for (const end = x + lineWidth(line); x < end; x++) targets[x] = target;
   };
-  labels.forEach((line, index) => index >= first && x < room && place(line, { id: tabs[index]!.info.id }));
+  for (let index = first; index < tabs.length && x < room; index++)
+    place(shortenLine(labels[index]!, room - x), { id: tabs[index]!.info.id });
   x = Math.max(0, room);
   for (const [line, target] of buttons) place(line, target);
-  targets.fill(undefined, Math.max(0, room), room + lineWidth(status));
+  targets.fill(undefined, Math.max(0, room), room + lineWidth(buttons[0]![0]) - " + ".length);
   return targets;
 }

@@ -1,3 +1,4 @@
+import { fitHints, shorten } from "../screen/cells.js";
 import { type Line, look, span } from "../screen/style.js";
 import type { Surface } from "../screen/surface.js";
 
@@ -15,6 +16,14 @@ export interface BoxOptions {
 /** The border and padding take this many columns. */
 export const BOX_COLUMNS = 4;
 
+/** A little above the middle, unless that covers the frame's subject and there is room under or over it. */
+function topOf({ frame: { subject }, height: rows }: Surface, height: number): number {
+  const usual = Math.floor((rows - height) / 3);
+  if (!subject || usual >= subject.bottom || usual + height <= subject.top) return usual;
+  if (subject.bottom + height <= rows) return subject.bottom;
+  return subject.top >= height ? subject.top - height : usual;
+}
+
 /** Draws a bordered box and returns its cleared inside. Draw there with `look.popup` as the base. */
 export function drawBox(screen: Surface, { title, hints, corner, ...inside }: BoxOptions): Surface {
   const width = Math.min(inside.width + BOX_COLUMNS, screen.width);
@@ -22,14 +31,14 @@ export function drawBox(screen: Surface, { title, hints, corner, ...inside }: Bo
   const [x, y] = [screen.width - width, screen.height - height];
   const box = corner
     ? screen.area(x, y - 2, width, height)
-    : screen.area(x >> 1, Math.floor(y / 3), width, height);
+    : screen.area(x >> 1, topOf(screen, height), width, height);
   const across = Math.max(0, width - 2);
   for (let row = 0; row < height; row++) {
     const [left, middle, right] = row === 0 ? "╭─╮" : row === height - 1 ? "╰─╯" : "│ │";
     box.line(row, [span(left! + middle!.repeat(across) + right!, look.muted)], look.popup);
   }
   const edge = box.area(1, 0, across);
-  if (title) edge.put(0, 0, [span(` ${title} `, look.title)], look.popup);
-  if (hints) edge.put(0, height - 1, [span(" "), ...hints], look.popup);
+  if (title) edge.put(0, 0, [span(` ${shorten(title, across - 2)} `, look.title)], look.popup);
+  if (hints) edge.put(0, height - 1, [span(" "), ...fitHints(hints, across - 1)], look.popup);
   return box.area(2, 1, width - BOX_COLUMNS, height - 2);
 }

@@ -1,4 +1,4 @@
-import { lineWidth } from "../screen/cells.js";
+import { lineWidth, shortenLine } from "../screen/cells.js";
 import { look, span } from "../screen/style.js";
 import type { Surface } from "../screen/surface.js";
 import { BOX_COLUMNS, drawBox } from "./box.js";
@@ -32,9 +32,10 @@ export class KeyHint {
       corner: "bottom-right",
     });
     for (let column = 0; column < columns; column++) {
-      inside
-        .area(column * width, 0, width - 1)
-        .lines(lines.slice(column * height, (column + 1) * height), look.popup);
+      inside.area(column * width, 0, width - 1).lines(
+        lines.slice(column * height, (column + 1) * height).map((line) => shortenLine(line, width - 1)),
+        look.popup,
+      );
     }
   }
 }

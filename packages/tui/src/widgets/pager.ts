@@ -1,7 +1,7 @@
 import type { App } from "../app/app.js";
 import { keyHints, look } from "../screen/style.js";
 import type { Block } from "./blocks.js";
-import { drawBox } from "./box.js";
+import { BOX_COLUMNS, drawBox } from "./box.js";
 import { scrollKey } from "./scroll-keys.js";
 import { TextView } from "./text-view.js";
 
@@ -31,7 +31,7 @@ export function page<K extends string = never>(
         const inside = drawBox(screen, {
           title,
           hints,
-          width: Math.min(110, screen.width - 8),
+          width: Math.min(110, screen.width - BOX_COLUMNS),
           height: Math.max(3, screen.height - 6),
         });
         corner = inside;

@@ -314,7 +314,7 @@ it("is gone when turned off, and says why until there is a repository", async ()
   await off.until(() => / Agent +$/.test(off.lines[0] + " "));
   const outside = await startEditor({ cwd: scratch(), columns: 200 });
   outside.press(":chat", "Enter");
-  await outside.see(/not in a git|git init/);
+  await outside.see(/(not in a git|git init)[^]* CHAT /);
   outside.press("Alt+T");
   await outside.see(/^\$ /m);
   outside.press("git init", "Enter");

@@ -64,6 +64,21 @@ describe.skipIf(lacks("gh"))("review mode, with gh", () => {
     expect(editor.text).not.toContain("unsent");
   });
 
+  it("leaves the lines in sight while they are commented on, and names no hidden buffer", async () => {
+    const editor = await review(await (await setUp()).start());
+    expect(editor.lines.at(-2)).not.toMatch(/scratch|1:1/);
+    for (const [at, lines] of [
+      ["ten", /\+ ?ten\n.*line 11\n.*Comment on a.txt:10-11/],
+      ["line 12", /line 12\n.*line 13\n.*Comment on a.txt:12-13/],
+    ]) {
+      editor.click(editor.locate(at));
+      editor.press("v", "j", "Space", "v", "c");
+      await editor.see(lines);
+      editor.press("Esc");
+      await editor.gone("Comment on");
+    }
+  });
+
   it("loses neither comment nor summary when a submit fails, nor text that was cancelled", async () => {
     const { hub, remote, start } = await setUp();
     const editor = await review(await start());

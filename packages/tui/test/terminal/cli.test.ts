@@ -2,8 +2,8 @@ import { execFileSync } from "node:child_process";
 import { cpSync, rmSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { expect, it, onTestFinished } from "vitest";
-import { scratch } from "../../../core/test/support/sandbox.js";
-import { newUser, SHJ } from "../support/editor.js";
+import { lacks, scratch } from "../../../core/test/support/sandbox.js";
+import { newUser, shj, SHJ } from "../support/editor.js";
 import { Screen } from "../support/screen.js";
 import { commandLine } from "./support.js";
 
@@ -137,4 +137,32 @@ it("an update ends no terminal: the old installation can go, and its daemon serv
     await expect.poll(() => text("term", "history", id)).toBe("    0  shj daemon status");
     expect(await text("term", "read", id)).toContain("with 2 terminals");
   }
+});
+
+it.skipIf(lacks("tmux"))("has the doctor tell when tmux would turn Esc, i into Alt+I", async () => {
+  const socket = join(scratch(), "s");
+  const environment = newUser();
+  const tmux = (...args) => execFileSync("tmux", ["-S", socket, ...args], { env: environment });
+  tmux("-f", "/dev/null", "new-session", "-d", "cat");
+  onTestFinished(() => void tmux("kill-server"));
+  const finding = async (time) => {
+    tmux("set-option", "-s", "escape-time", time);
+    const { stdout } = await shj(["doctor", "--json"], {
+      environment: { ...environment, TMUX: `${socket},0,0` },
+    });
+    return JSON.parse(stdout).find(({ name }) => name === "tmux");
+  };
+  expect(await finding("500")).toMatchObject({
+    status: "absent",
+    fix: expect.stringContaining("escape-time 10"),
+  });
+  expect(await finding("10")).toEqual({ name: "tmux", status: "ok", detail: "escape-time is 10 ms" });
+});
+
+it("reports a mistake in the command line as it does any other error", async () => {
+  expect(await shj(["term", "read"])).toEqual({
+    stdout: "",
+    stderr: "shj: missing required argument 'id'\nAdd --help to see the usage.\n",
+    exitCode: 1,
+  });
 });

@@ -80,6 +80,15 @@ it("reports a dead daemon, keeps the text, refuses input, and opens a new termin
   expect(editor.text).not.toMatch(/old2|Disconnected/);
 });
 
+it("shortens a tab that runs into the link's state", async () => {
+  const editor = await startTerminal({ columns: 40 });
+  const { run, json } = commandLine(editor.environment, editor.cwd);
+  await run("term", "new", "--name", "a-very-long-name", "--", "cat");
+  await editor.see("2 a-very-long-name");
+  process.kill((await json("daemon", "status")).pid, "SIGKILL");
+  await editor.see(/2 a-ver\S*… (Reconnecting|Disconnected)/);
+});
+
 it("says why a shell cannot start", async () => {
   const editor = await startEditor({
     cwd: repository(),
