@@ -1,20 +1,21 @@
 import { EventEmitter } from "eventemitter3";
 import { errorMessage, ShijimiError } from "./conventions.js";
 
-type Listen<Events extends object, Self> = <Name extends EventEmitter.EventNames<Events>>(
-  name: Name,
-  listener: EventEmitter.EventListener<Events, Name>,
-) => Self;
-
 /**
  * Typed events. A listener that throws or rejects stops neither the other listeners nor the sender: it is
  * reported by the `error` event, as `listener-failed`.
  */
 export class Emitter<Events extends { error: [error: Error] }> extends EventEmitter<Events> {
   /** Calls `listener` at each such event, until `off`. */
-  declare on: Listen<Events, this>;
+  declare on: <Name extends EventEmitter.EventNames<Events>>(
+    name: Name,
+    listener: EventEmitter.EventListener<Events, Name>,
+  ) => this;
   /** Calls `listener` at the next such event. */
-  declare once: Listen<Events, this>;
+  declare once: <Name extends EventEmitter.EventNames<Events>>(
+    name: Name,
+    listener: EventEmitter.EventListener<Events, Name>,
+  ) => this;
 
   /** False if no listener took the event without throwing. */
   override emit<Name extends EventEmitter.EventNames<Events>>(
