@@ -148,6 +148,21 @@ describe("saving", () => {
     expect(readFileSync(path, "utf8").endsWith(text)).toBe(true);
   });
 
+  it.each([
+    ["Ctrl+S", ["Ctrl+S"], ["Ctrl+Q"]],
+    ["quitting", ["Ctrl+Q", "s"], []],
+  ])("asks for the name of text that has no file, at %s", async (_name, save, quit) => {
+    const cwd = scratch();
+    const editor = await startEditor({ cwd });
+    editor.press("i", "メモ", ...save);
+    await editor.see("Save as:");
+    editor.press("Esc");
+    await editor.see("This text has no file yet");
+    editor.press(...save, "new note.txt", "Enter", ...quit);
+    expect((await editor.exited).exitCode).toBe(0);
+    expect(readFileSync(join(cwd, "new note.txt"), "utf8")).toBe("メモ");
+  });
+
   it("asks before quitting with unsaved text", async () => {
     const { editor, path } = await open("a\n");
     editor.press("iX", "Ctrl+Q");

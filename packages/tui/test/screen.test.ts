@@ -110,7 +110,7 @@ describe("the screen", () => {
     await editor.see("Space menu");
     expect(editor.lines.at(-1)).toBe(" Space menu  Alt+T terminal");
     editor.press("Space", "f");
-    await editor.see(/↑↓ move  Enter choose  ─+╯/);
+    await editor.see(/↑↓ move {2}Enter choose {2}─+╯/);
   });
 
   it("opens at a line", async () => {
@@ -138,6 +138,16 @@ describe("the screen", () => {
     editor.press("\x1b]11;rgb:ffff/ffff/ffff\x1b\\");
     await editor.until(() => editor.cell(6, 1).getFgColor() === 91);
     expect(editor.cell(11, 1).isFgDefault()).toBe(true);
+  });
+
+  it("keeps a comment readable when it is selected", async () => {
+    const editor = await show({ "a.ts": "// note\n" });
+    await editor.see("// note");
+    const { x, y } = editor.locate("note");
+    await editor.until(() => editor.cell(x, y).getFgColor() === 245);
+    editor.press("x");
+    await editor.until(() => editor.cell(x, y).getBgColor() === 239);
+    expect(editor.cell(x, y).getFgColor()).toBe(252);
   });
 
   it("shows the selection without colour under NO_COLOR", async () => {
@@ -196,7 +206,7 @@ describe("finding", () => {
     await editor.see("Search the workspace");
     expect(editor.text).not.toMatch(/Nothing found|Looking/);
     editor.press("needle");
-    await editor.see(/….*deep\/a.txt:1  ….*長い文needle and.*…/);
+    await editor.see(/….*deep\/a.txt:1 {2}….*長い文needle and.*…/);
     expect(boldIn("needle and")).toBe("needle");
     editor.press("Esc");
     await editor.gone("Search the workspace");
@@ -256,6 +266,20 @@ describe("finding", () => {
     await editor.see("Saved 0 files");
     editor.press(":nonsense\r");
     await editor.see('There is no command "nonsense"');
+  });
+
+  it("finds a command in the palette by its name too, and closes at a click outside", async () => {
+    const editor = await startEditor({ cwd: repository() });
+    for (const [query, title] of [
+      ["init", "Draft assistant files"],
+      [":wq", "Save and quit"],
+      [":lsp-r", "Restart the language servers"],
+    ]) {
+      editor.press("F1", query);
+      await editor.see(new RegExp(`› ${query}.*\\n.*${title}`));
+      editor.click({ x: 1, y: 29 });
+      await editor.gone("Commands");
+    }
   });
 
   it("stops a pattern that would hang", async () => {

@@ -5,6 +5,7 @@ import { realPath } from "@shijimi/core/system";
 import type { App } from "../app/app.js";
 import type { Feature } from "../app/feature.js";
 import { parseLocation } from "../paths.js";
+import { ask } from "../widgets/ask.js";
 import { choose } from "../widgets/confirm.js";
 import type { TextBuffer } from "./buffer.js";
 import { reload, save, watchFiles } from "./files.js";
@@ -13,10 +14,16 @@ import { Recovery } from "./recovery.js";
 
 const unsaved = (app: App): TextBuffer[] => app.editor.buffers.filter(({ dirty }) => dirty);
 
+/** Where a buffer is to be saved, if not in its own file. For text with no file, the user is asked. */
+async function destination(app: App, buffer: TextBuffer, argument = ""): Promise<string | undefined> {
+  const typed = argument || (buffer.path === undefined && (await ask(app, { label: "Save as: " }))?.trim());
+  return typed ? realPath(parseLocation(typed, app.root).path) : undefined;
+}
+
 async function write(app: App, argument: string, force: boolean): Promise<void> {
   const { active } = app.editor;
   await save(app, active, {
-    path: argument ? realPath(parseLocation(argument, app.root).path) : undefined,
+    path: await destination(app, active, argument),
     force,
   });
   app.say(`Saved ${app.editor.nameOf(active)}`);
@@ -26,7 +33,9 @@ async function writeAll(app: App): Promise<void> {
   const buffers = unsaved(app);
   const failures: string[] = [];
   for (const buffer of buffers)
-    await save(app, buffer).catch((error: unknown) => failures.push(errorMessage(error)));
+    await save(app, buffer, { path: await destination(app, buffer) }).catch((error: unknown) =>
+      failures.push(errorMessage(error)),
+    );
   if (failures.length > 0) throw new ShijimiError("not-saved", failures.join("\n"));
   app.say(`Saved ${plural(buffers.length, "file")}`);
 }

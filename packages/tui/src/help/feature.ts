@@ -6,7 +6,7 @@ import { parseLocation } from "../paths.js";
 import { look, span } from "../screen/style.js";
 import { suspend } from "../screen/tty.js";
 import { ask, type Completion } from "../widgets/ask.js";
-import { pick } from "../widgets/picker.js";
+import { type Choice, fuzzy, pick, type Search } from "../widgets/picker.js";
 
 /** What has been typed after `:`. */
 const history: string[] = [];
@@ -56,6 +56,20 @@ async function commandLine(app: App, initial = ""): Promise<unknown> {
   return found.command.run(app, { argument: found.argument, count: 1 });
 }
 
+/** The command of just that name comes first, then those whose titles match, then those whose names begin so. */
+function byNameOrTitle(choices: readonly Choice<Command>[]): Search<Command> {
+  const byTitle = fuzzy(choices);
+  return async (query, signal) => {
+    const typed = query.trim().replace(/^:/, "");
+    const found = [
+      ...choices.filter(({ value }) => value.names?.includes(typed)),
+      ...(await byTitle(query, signal)),
+      ...choices.filter(({ value }) => value.names?.some((name) => name.startsWith(typed))),
+    ];
+    return found.filter(({ value }, index) => found.findIndex((first) => first.value === value) === index);
+  };
+}
+
 /** Lists the named commands and those whose keys work in the focused view. */
 async function palette(app: App): Promise<unknown> {
   const contexts = ["global", "app", "menu", ...app.layout.focused.contexts];
@@ -69,7 +83,7 @@ async function palette(app: App): Promise<unknown> {
       detail: [...keys.slice(0, 2), ...(name ? [`:${name}`] : [])].join("  "),
     };
   });
-  const command = await pick(app, { title: "Commands", choices });
+  const command = await pick(app, { title: "Commands", choices: byNameOrTitle(choices) });
   if (command?.argument && !command.argument.startsWith("["))
     return commandLine(app, `${command.names?.[0]} `);
   return command?.run(app, { argument: "", count: 1 });

@@ -37,6 +37,10 @@ const SHADES: Record<Role, readonly [dark: Shade, light: Shade]> = {
   ],
 };
 
+/** On these backgrounds the usual grey cannot be read, so muted text takes a stronger one: dark, light. */
+const TINTED = new Set<Color | undefined>(["selection", "added", "removed", "addedWord", "removedWord"]);
+const MUTED_ON_TINT = [252, 239] as const;
+
 /** What stands in for a background that carries meaning, when there is no colour. */
 const WITHOUT_COLOR: Partial<Record<Color, string>> = { selection: ";7", addedWord: ";4", removedWord: ";4" };
 
@@ -68,5 +72,7 @@ export function sgr(style: Style | undefined, palette: Palette): string {
   if (style.underline) codes += ";4";
   if (style.inverse) codes += ";7";
   if (style.strike) codes += ";9";
-  return `${codes}${colorCode(style.fg, 3, palette)}${colorCode(style.bg, 4, palette)}m`;
+  const faint = style.fg === "muted" && palette.depth > 1 && TINTED.has(style.bg);
+  const fg = faint ? MUTED_ON_TINT[palette.light ? 1 : 0] : style.fg;
+  return `${codes}${colorCode(fg, 3, palette)}${colorCode(style.bg, 4, palette)}m`;
 }

@@ -100,14 +100,12 @@ class Picker<T> implements View {
     }
     this.#choices.slice(this.#top, this.#top + list.height).forEach((choice, y) => {
       const { place, detail = "" } = choice;
-      const chosen = this.#top + y === this.#index;
-      // Muted text is too faint on the chosen row's background.
-      const [base, aside] = chosen ? [look.chosen, undefined] : [look.popup, look.muted];
+      const base = this.#top + y === this.#index ? look.chosen : look.popup;
       const right = shorten(detail, list.width >> 1);
-      const left = place ? [span(`${shorten(place, list.width >> 1, "start")}  `, aside)] : [];
+      const left = place ? [span(`${shorten(place, list.width >> 1, "start")}  `, look.muted)] : [];
       const room = list.width - lineWidth(left) - (right ? textWidth(right) + 1 : 0);
       list.line(y, [...left, ...shortenLine(marked(choice), room, cut)], base);
-      list.right(y, [span(right, aside)], base);
+      list.right(y, [span(right, look.muted)], base);
     });
   }
 
@@ -140,7 +138,10 @@ class Picker<T> implements View {
 
   mouse({ action, x, y }: Mouse): void {
     if (action.startsWith("wheel")) this.#move(action === "wheel-up" ? -WHEEL_ROWS : WHEEL_ROWS);
-    const index = this.#top + y - this.#list.y;
+    const { y: first, height } = this.#list;
+    // Over the list are the query and the border, and under it the border.
+    if (action === "press" && (y < first - 2 || y > first + height)) return this.#close(undefined);
+    const index = this.#top + y - first;
     if (action !== "press" || !contains(this.#list, x, y) || index >= this.#choices.length) return;
     this.#index = index;
     this.#take();
