@@ -1,10 +1,11 @@
 import { execFile } from "node:child_process";
-import { existsSync, mkdirSync, mkdtempSync, readFileSync, rmSync } from "node:fs";
+import { chmodSync, existsSync, mkdirSync, mkdtempSync, readFileSync, rmSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { promisify } from "node:util";
+import { scriptedProgram } from "@shijimi/acp/testing";
 import { parse } from "smol-toml";
-import { expect, it, onTestFinished } from "vitest";
-import { git, writeFiles } from "../../core/test/support/sandbox.js";
+import { describe, expect, it, onTestFinished } from "vitest";
+import { git, repository, scratch, writeFiles } from "../../core/test/support/sandbox.js";
 import { referencePages } from "../scripts/reference.js";
 import { userSchema } from "../src/settings/schema.js";
 
@@ -32,10 +33,16 @@ it("every link between pages leads somewhere", () => {
   expect(links.filter((path) => !existsSync(join(ROOT, path)))).toEqual([]);
 });
 
-it("every TypeScript sample and example compiles", async () => {
+/** A folder from which the packages can be imported by name. */
+function sampleFolder() {
   mkdirSync(join(ROOT, "node_modules/.cache"), { recursive: true });
   const folder = mkdtempSync(join(ROOT, "node_modules/.cache/samples-"));
   onTestFinished(() => rmSync(folder, { recursive: true }));
+  return folder;
+}
+
+it("every TypeScript sample and example compiles", async () => {
+  const folder = sampleFolder();
   const files = Object.fromEntries(
     samples("ts").map(([name, text]) => [`${name.replaceAll("/", "-")}.ts`, text]),
   );
@@ -71,6 +78,50 @@ it("every TypeScript sample and example compiles", async () => {
       (error) => error.stdout || error.message,
     ),
   ).toBe("");
+});
+
+describe("the first sample of a page, when run", () => {
+  const turns = [
+    { readOnly: true, steps: [{ say: "It subtracts.\nProposed fix: add.\n" }] },
+    { steps: [{ edit: "add.js", from: "a - b", to: "a + b" }] },
+  ];
+
+  /** Runs it in a repository, with a scripted agent on PATH in Claude's place. */
+  async function run(page, adapt = (text) => text) {
+    const [folder, bin] = [sampleFolder(), scratch()];
+    const { command, args } = scriptedProgram({ turns }, join(bin, "script.json"));
+    writeFiles(bin, { "claude-agent-acp": `#!/bin/sh\nexec '${[command, ...args].join("' '")}'\n` });
+    chmodSync(join(bin, "claude-agent-acp"), 0o755);
+    writeFiles(folder, { "sample.mts": adapt(Object.fromEntries(samples("ts"))[`${page}.0`]) });
+    const { stdout } = await promisify(execFile)(
+      process.execPath,
+      [join(ROOT, "node_modules/tsx/dist/cli.mjs"), join(folder, "sample.mts")],
+      {
+        cwd: repository({ "add.js": "a - b\n" }),
+        env: { ...process.env, PATH: `${bin}:${process.env.PATH}` },
+      },
+    );
+    return stdout;
+  }
+
+  it.each([
+    ["packages/core/README.md", "[ 'Resolve conflicts?', 'Run npm install?' ]\n[ 'Run npm install?' ]\n"],
+    ["packages/acp/README.md", /It subtracts[^]*path: 'add.js'/],
+    ["packages/shell-integration/README.md", /ls \/nowhere exited with [12][^]*No such file/],
+  ])("%s prints what it promises", async (page, printed) => {
+    expect(await run(page)).toMatch(printed);
+  });
+
+  it("docs/embedding.md goes from a failed command to a fix", async () => {
+    const host = 'const host = new (await import("@shijimi/core")).MemoryHost({ root: process.cwd() });';
+    const user = `
+      terminal.send("false\\r");
+      await run(await new Promise((resolve) => engine.once("change", ([first]) => resolve(first))));
+      await Promise.all([terminal.close(), session.close()]);`;
+    const adapt = (text) =>
+      text.replace(/declare const host.*/, host).replace(".refuse()", ".allow()") + user;
+    expect(await run("docs/embedding.md", adapt)).toContain("path: 'add.js'");
+  });
 });
 
 it.each(samples("toml"))("the settings in %s are valid", (_name, text) => {

@@ -25,7 +25,7 @@ export function scriptedSettings(script = {}) {
 export async function failACommand(editor) {
   await editor.see("a - b");
   editor.press("Alt+T");
-  await editor.see(/^\$ /m.source ? /^\$(?: |$)/m : "");
+  await editor.see(/^\$(?: |$)/m);
   editor.press("node t.js", "Enter");
   await editor.see(/Investigate the failure\?|suggestions? \(Alt\+I\)/);
   editor.press("Alt+I");
