@@ -71,7 +71,7 @@ export default async function* (): AsyncIterable<Row> {
   const repository = await Repository.open({ root });
   const name = git(root, "--version").replace("version ", "");
   const status = () => time(() => git(root, "status"));
-  async function beside(work: string, atMost: number | undefined, ours: () => Promise<number>, rounds = 7) {
+  async function beside(work: string, atMost: number | undefined, ours: () => Promise<number>, rounds = 15) {
     const [figure, value] = await sideBySide(rounds, ours, status);
     const target = atMost === undefined ? undefined : { atMost };
     return { work, ours: figure, unit: "ms", peer: { name: `${name} status`, value }, target } as Row;
@@ -97,7 +97,7 @@ export default async function* (): AsyncIterable<Row> {
   }
   yield await beside("Checkpoint before a turn, 50,000 files", 3, async () => (await turn()).begin);
   yield await beside("Checkpoint after a turn that changed 10 of them", 3, async () => (await turn()).end);
-  yield await beside("The first checkpoint in a clone", 3, async () => (forget(), (await turn()).begin), 3);
+  yield await beside("The first checkpoint in a clone", 3, async () => (forget(), (await turn()).begin), 9);
 
   change(root, 1000, ++version);
   const [list, numstat] = await sideBySide(

@@ -86,7 +86,7 @@ async function* inTheEditor(): AsyncIterable<Row> {
       const rate = (window: Window) => async () =>
         log.length / 1000 / (await window.run(`clear; cat ${kind}`));
       const [ours, value] = await sideBySide(
-        kind === "coloured" ? 5 : 1,
+        kind === "coloured" ? 11 : 3,
         rate(editor),
         ...(tmux ? [rate(tmux)] : []),
       );
