@@ -4,7 +4,7 @@ import type { ChatModel, ModelRequest } from "@shijimi/core/chat";
 import type { Launcher } from "./launcher.js";
 import { Link } from "./link.js";
 import { inert } from "./turn/prompt.js";
-import { type Client } from "./wire/connection.js";
+import type { Client } from "./wire/connection.js";
 
 /** A client that gives an agent nothing and hears nothing. */
 export const CLOSED_CLIENT: Client = {

@@ -16,7 +16,7 @@ import { realPath } from "@shijimi/core/system";
 import type { IdeBridge } from "../bridge/bridge.js";
 import { asError } from "../events.js";
 import type { Follower } from "../follow/follower.js";
-import { type Environment } from "../paths.js";
+import type { Environment } from "../paths.js";
 import { sharedSelection } from "../selection.js";
 import { watchInbox } from "./inbox.js";
 import { type ControlCommands, type EditorStatus, PROTOCOL_VERSION, type Reply } from "./protocol.js";
