@@ -1,6 +1,6 @@
 import { execFileSync, spawn } from "node:child_process";
 import { once } from "node:events";
-import { chmodSync, mkdirSync, readdirSync, statSync, symlinkSync } from "node:fs";
+import { chmodSync, mkdirSync, readdirSync, statSync, symlinkSync, utimesSync } from "node:fs";
 import { connect } from "node:net";
 import { basename, dirname, join } from "node:path";
 import { text } from "node:stream/consumers";
@@ -157,6 +157,15 @@ describe("routing, by the hook and by findEditor alike", () => {
       await expectRoute([one], root, {}, one);
     },
   );
+
+  it("knows the newest editor even when the clock has not moved on since the last one", async () => {
+    const root = scratch();
+    const first = await editor(root);
+    const soon = new Date(Date.now() + 60_000);
+    utimesSync(first.socket.replace(/\.sock$/, ".d/owner"), soon, soon);
+    const second = await editor(root);
+    await expectRoute([first, second], root, {}, second);
+  });
 
   it.skipIf(lacks("tmux"))(
     "prefers the environment's editor, then the tmux window's, then the newest",

@@ -16,6 +16,7 @@ import {
   rmSync,
   statSync,
   symlinkSync,
+  utimesSync,
   writeFileSync,
 } from "node:fs";
 import { basename, dirname, join, resolve } from "node:path";
@@ -96,6 +97,9 @@ export function register(socket: string, root: string, window: string | undefine
   mkdirSync(join(entry, "inbox"), { recursive: true, mode: 0o700 });
   symlinkSync(realPath(root), join(entry, "root"));
   writeFileSync(join(entry, "draft"), `${FORMAT_VERSION} ${process.pid} ${window ?? ""}\n`);
+  // Its time says which editor is the newest, and the file clock is too coarse to tell near ones apart.
+  const started = Math.max(Date.now(), (datedEntries(dirname(socket))[0]?.started ?? 0) + 1) / 1000;
+  utimesSync(join(entry, "draft"), started, started);
   renameSync(join(entry, "draft"), join(entry, "owner"));
   return join(entry, "inbox");
 }
@@ -105,8 +109,8 @@ export function unregister(socket: string): void {
   rmSync(socket, { force: true });
 }
 
-/** The entries of a folder, dead ones too, newest first. */
-function entries(folder: string): RunningEditor[] {
+/** The entries of a folder, dead ones too, newest first. `started` is by `Date.now`. */
+function datedEntries(folder: string): { editor: RunningEditor; started: number }[] {
   if (!isPrivate(folder)) return [];
   const found = readdirSync(folder).flatMap((name) => {
     if (!name.endsWith(".sock")) return [];
@@ -120,8 +124,10 @@ function entries(folder: string): RunningEditor[] {
       return []; // It is just starting or ending.
     }
   });
-  return found.sort((a, b) => b.started - a.started).map(({ editor }) => editor);
+  return found.sort((a, b) => b.started - a.started);
 }
+
+const entries = (folder: string): RunningEditor[] => datedEntries(folder).map(({ editor }) => editor);
 
 /** Removes what killed editors left behind. */
 export function sweep(folder: string): void {
