@@ -46,7 +46,10 @@ export default defineConfig(
       "no-control-regex": "off",
       "no-undef": "off",
       eqeqeq: "error",
-      "@typescript-eslint/no-unused-vars": ["error", { argsIgnorePattern: "^_", ignoreRestSiblings: true }],
+      "@typescript-eslint/no-unused-vars": [
+        "error",
+        { argsIgnorePattern: "^_", ignoreRestSiblings: true, ignoreUsingDeclarations: true },
+      ],
     },
   },
   {
@@ -58,6 +61,19 @@ export default defineConfig(
       // `import { type A }` still loads the module, which would undo a lazy import.
       "@typescript-eslint/no-import-type-side-effects": "error",
       "@typescript-eslint/explicit-function-return-type": ["error", { allowExpressions: true }],
+    },
+  },
+  {
+    files: ["**/*.test.ts"],
+    rules: {
+      "no-restricted-syntax": [
+        "error",
+        {
+          selector:
+            "ExpressionStatement > CallExpression[callee.object.name=fc][callee.property.name=assert]",
+          message: "Await fc.assert, or its test ends before the property has run",
+        },
+      ],
     },
   },
   names.map(importDirection),

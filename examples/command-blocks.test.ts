@@ -4,7 +4,7 @@ import { expect, it } from "vitest";
 
 it("prints a block for each command", () => {
   const script = join(import.meta.dirname, "command-blocks.ts");
-  const output = execFileSync(process.execPath, ["--import", "tsx", script, "cd /", "echo boom; (exit 3)"], {
+  const output = execFileSync(process.execPath, [script, "cd /", "echo boom; (exit 3)"], {
     encoding: "utf8",
   });
   expect(output).toMatch(

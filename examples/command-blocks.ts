@@ -1,9 +1,9 @@
 // Command blocks from a shell: runs each argument in your own shell, and prints what the shell reported.
-//   npx tsx examples/command-blocks.ts 'cd /tmp' 'ls nowhere'
+//   node examples/command-blocks.ts 'cd /tmp' 'ls nowhere'
 import { LocalTerminal } from "@shijimi/shell-integration/terminal";
 
 const lines = process.argv.length > 2 ? process.argv.slice(2) : ["echo hello", "ls nowhere"];
-const terminal = await LocalTerminal.open();
+await using terminal = await LocalTerminal.open();
 if (terminal.info.shell) {
   for (const line of lines) {
     const ended = new Promise((resolve) => terminal.once("command", resolve).once("exit", resolve));
@@ -18,4 +18,3 @@ if (terminal.info.shell) {
   console.error(`${terminal.info.name} has no integration. Set SHELL to zsh, bash, fish or pwsh.`);
   process.exitCode = 1;
 }
-await terminal.close();

@@ -1,6 +1,6 @@
 import { builtInRules, suggest, SuggestionEngine } from "@shijimi/core";
 import { expect, it } from "vitest";
-import { runMigrations } from "./custom-rule.js";
+import { runMigrations } from "./custom-rule.ts";
 
 it("offers to run pending migrations", () => {
   expect(suggest([runMigrations], { pendingMigrations: ["001", "002"] })).toMatchObject([

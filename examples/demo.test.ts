@@ -1,13 +1,13 @@
 import { readdirSync } from "node:fs";
 import { join } from "node:path";
 import { expect, it, onTestFinished } from "vitest";
-import { failACommand } from "../packages/tui/test/support/main-loop.js";
-import { newUser } from "../packages/tui/test/support/programs.js";
-import { Screen } from "../packages/tui/test/support/screen.js";
+import { failACommand } from "../packages/tui/test/support/main-loop.ts";
+import { newUser } from "../packages/tui/test/support/programs.ts";
+import { Screen } from "../packages/tui/test/support/screen.ts";
 
 it("plays the loop, says that it is scripted, and leaves nothing behind", async () => {
   const environment = newUser();
-  const demo = new Screen(process.execPath, ["--import", "tsx", "examples/demo.ts"], {
+  const demo = new Screen(process.execPath, ["examples/demo.ts"], {
     cwd: join(import.meta.dirname, ".."),
     environment,
   });

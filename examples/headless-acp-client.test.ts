@@ -3,7 +3,7 @@ import { promisify } from "node:util";
 import { expect, it } from "vitest";
 
 it("investigates, applies only the edit, and undoes it", async () => {
-  const args = ["--import", "tsx", "headless-acp-client.ts"];
+  const args = ["headless-acp-client.ts"];
   const { stdout } = await promisify(execFile)(process.execPath, args, { cwd: import.meta.dirname });
   expect(stdout.trim().split("\n").slice(1)).toEqual([
     "Proposed fix: make it add.",

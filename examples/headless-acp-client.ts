@@ -1,14 +1,15 @@
 // A headless ACP client: investigates a failure, then applies the fix, allowing only edits to one file.
-// `npx tsx examples/headless-acp-client.ts` plays a scripted agent in a throwaway folder.
+// `node examples/headless-acp-client.ts` plays a scripted agent in a throwaway folder.
 // Add a command, such as `claude-agent-acp`, to use a real one.
-import { mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { mkdtempDisposableSync, readFileSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { AgentManager, tasks } from "@shijimi/acp";
 import { scriptedAgent } from "@shijimi/acp/testing";
 import { MemoryHost, printable } from "@shijimi/core";
 
-const root = mkdtempSync(join(tmpdir(), "acp-example-"));
+using folder = mkdtempDisposableSync(join(tmpdir(), "acp-example-"));
+const root = folder.path;
 writeFileSync(join(root, "add.js"), "export const add = (a, b) => a - b;\n");
 
 const scripted = scriptedAgent({
@@ -18,7 +19,7 @@ const scripted = scriptedAgent({
   ],
 });
 const [command, ...args] = process.argv.slice(2);
-const manager = new AgentManager({
+await using manager = new AgentManager({
   host: new MemoryHost({ root }),
   agent: command ? { command, args } : scripted,
 });
@@ -42,5 +43,3 @@ if (session.checkpoint) {
   await session.undo();
   console.log(`Undone: ${readFileSync(join(root, "add.js"), "utf8").trim()}`);
 }
-await manager.close();
-rmSync(root, { recursive: true });

@@ -3,10 +3,10 @@ import { once } from "node:events";
 import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { expect, it, onTestFinished } from "vitest";
-import { Client } from "../packages/ide-bridge/test/support/client.js";
+import { Client } from "../packages/ide-bridge/test/support/client.ts";
 
 it("the IDE bridge example asks about each change, and cleans up", async () => {
-  const child = spawn("node", ["--import", "tsx", "ide-bridge.ts"], { cwd: import.meta.dirname });
+  const child = spawn("node", ["ide-bridge.ts"], { cwd: import.meta.dirname });
   onTestFinished(() => child.kill());
   let output = "";
   child.stdout.on("data", (data) => (output += data));

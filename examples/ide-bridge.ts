@@ -1,5 +1,5 @@
 // The IDE bridge in a tool with no editor: Claude Code proposes changes, and you answer here.
-// Run `npx tsx examples/ide-bridge.ts`, then `claude --ide --permission-mode default` in the same folder.
+// Run `node examples/ide-bridge.ts`, then `claude --ide --permission-mode default` in the same folder.
 import { createInterface } from "node:readline/promises";
 import { type EditorHost, printable } from "@shijimi/core";
 import { IdeBridge } from "@shijimi/ide-bridge";

@@ -1,5 +1,5 @@
 import { expect, it } from "vitest";
-import { HtmlPanel } from "./selection-copy.js";
+import { HtmlPanel } from "./selection-copy.ts";
 
 it("copies across a wrap, and keeps the selection through a resize", () => {
   const panel = new HtmlPanel("- then npm run build again");

@@ -1,10 +1,10 @@
 import { Readable } from "node:stream";
 import { ShijimiError } from "@shijimi/core";
 import type { ChatModel, ModelRequest } from "@shijimi/core/chat";
-import type { Launcher } from "./launcher.js";
-import { Link } from "./link.js";
-import { inert } from "./turn/prompt.js";
-import type { Client } from "./wire/connection.js";
+import type { Launcher } from "./launcher.ts";
+import { Link } from "./link.ts";
+import { inert } from "./turn/prompt.ts";
+import type { Client } from "./wire/connection.ts";
 
 /** A client that gives an agent nothing and hears nothing. */
 export const CLOSED_CLIENT: Client = {

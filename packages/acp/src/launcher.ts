@@ -1,20 +1,20 @@
-import { mkdir, realpath, stat } from "node:fs/promises";
+import { mkdir, realpath } from "node:fs/promises";
 import { homedir } from "node:os";
 import { basename, join, resolve } from "node:path";
 import { ShijimiError } from "@shijimi/core";
+import { checkFolder, userFolder, writeWhole } from "@shijimi/core/system";
 import which from "which";
-import { userFolder, writeWhole } from "@shijimi/core/system";
-import { findMount, mounted, ownFolders } from "./mount.js";
-import type { Access, AgentProfile, AgentLaunch } from "./profiles/profile.js";
-import type { Client, Connection } from "./wire/connection.js";
+import { findMount, mounted, ownFolders } from "./mount.ts";
+import type { Access, AgentProfile, AgentLaunch } from "./profiles/profile.ts";
+import type { Client, Connection } from "./wire/connection.ts";
 import {
   type AgentCommand,
   type RunningProgram,
   type AgentStreams,
   startProgram,
   startStreams,
-} from "./wire/process.js";
-import type { Answers } from "./wire/schemas.js";
+} from "./wire/process.ts";
+import type { Answers } from "./wire/schemas.ts";
 
 /** What holds an agent to its access. */
 export interface Guard {
@@ -49,6 +49,9 @@ const SUMMARIES: Record<Access, Partial<Record<Guard["by"], string>>> = {
 
 /** Starts the configured agent under the right guard. */
 export class Launcher {
+  readonly agent: AgentCommand | AgentStreams;
+  readonly root: string;
+  readonly profiles: readonly AgentProfile[];
   /** A guess from the command until the agent has said who it is. */
   profile: AgentProfile | undefined;
   hello: Answers["initialize"] | undefined;
@@ -60,11 +63,10 @@ export class Launcher {
   /** Each process, and the end of the tidying after it. */
   readonly #running = new Map<RunningProgram, Promise<unknown>>();
 
-  constructor(
-    readonly agent: AgentCommand | AgentStreams,
-    readonly root: string,
-    readonly profiles: readonly AgentProfile[],
-  ) {
+  constructor(agent: AgentCommand | AgentStreams, root: string, profiles: readonly AgentProfile[]) {
+    this.agent = agent;
+    this.root = root;
+    this.profiles = profiles;
     const words = typeof agent === "function" ? [] : [basename(agent.command), ...(agent.args ?? [])];
     this.profile = this.#named = profiles.find(({ program }) =>
       words.some((word) => program?.pattern.test(word)),
@@ -79,9 +81,8 @@ export class Launcher {
 
   /** Aborting `signal`, then or later, ends the agent. */
   async start(access: Access, client: Client, signal: AbortSignal): Promise<Started> {
-    const root = await realpath(this.root).catch(() => undefined);
-    if (!root || !(await stat(root)).isDirectory())
-      throw new ShijimiError("no-directory", `There is no folder ${this.root}.`);
+    checkFolder("host.root", this.root);
+    const root = await realpath(this.root);
     const trusted = this.trusted && (access === "ask" || access === "own");
     const assumed = this.profile;
     let launch = await this.#prepare(assumed, access, root, trusted);
@@ -93,7 +94,7 @@ export class Launcher {
     const cwd = assumed?.program && !trusted ? await this.#emptyFolder() : root;
     signal.throwIfAborted();
     const process = this.#spawn(launch, cwd, mount ? mounted(mount, own, root, cwd) : []);
-    const { Connection } = await import("./wire/connection.js");
+    const { Connection } = await import("./wire/connection.ts");
     const connection = new Connection(() => this.title, process, client);
     const close = (): void => connection.close();
     signal.addEventListener("abort", close);
@@ -161,14 +162,9 @@ export class Launcher {
       clientCapabilities,
     };
     const silent = `${this.title} did not answer. Does its command start it in ACP mode?`;
-    let timer: NodeJS.Timeout | undefined;
-    const hello = await Promise.race([
-      connection.request("initialize", params, "initialize"),
-      new Promise<never>(
-        (_, reject) =>
-          (timer = setTimeout(() => reject(new ShijimiError("agent-silent", silent)), START_TIMEOUT_MS)),
-      ),
-    ]).finally(() => clearTimeout(timer));
+    const late = Promise.withResolvers<never>();
+    using _timer = setTimeout(() => late.reject(new ShijimiError("agent-silent", silent)), START_TIMEOUT_MS);
+    const hello = await Promise.race([connection.request("initialize", params, "initialize"), late.promise]);
     if (hello.protocolVersion === PROTOCOL_VERSION) return hello;
     throw new ShijimiError(
       "agent-error",

@@ -1,8 +1,9 @@
+import { addAbortListener } from "node:events";
 import { errorCode, ShijimiError } from "@shijimi/core";
-import type { Launcher, Started } from "./launcher.js";
-import type { Access } from "./profiles/profile.js";
-import type { Client } from "./wire/connection.js";
-import type { Answers, Update } from "./wire/schemas.js";
+import type { Launcher, Started } from "./launcher.ts";
+import type { Access } from "./profiles/profile.ts";
+import type { Client } from "./wire/connection.ts";
+import type { Answers, Update } from "./wire/schemas.ts";
 
 /** One value of a {@link Setting}. */
 export interface Choice {
@@ -78,7 +79,7 @@ export class Link {
     const link = new Link();
     const close = (): void => link.#life.abort();
     signal.throwIfAborted();
-    signal.addEventListener("abort", close);
+    using _listener = addAbortListener(signal, close);
     try {
       const update: Client["update"] = (update, id) => link.#receive(update, id, client);
       link.agent = await launcher.start(access, { ...client, update }, link.#life.signal);
@@ -91,8 +92,6 @@ export class Link {
     } catch (error) {
       close();
       throw error;
-    } finally {
-      signal.removeEventListener("abort", close);
     }
   }
 

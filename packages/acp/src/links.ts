@@ -1,7 +1,8 @@
+import { addAbortListener } from "node:events";
 import { errorCode, errorMessage, type ShijimiError } from "@shijimi/core";
-import type { Guard, Launcher } from "./launcher.js";
-import { Link, type Setting } from "./link.js";
-import type { Client } from "./wire/connection.js";
+import type { Guard, Launcher } from "./launcher.ts";
+import { Link, type Setting } from "./link.ts";
+import type { Client } from "./wire/connection.ts";
 
 export interface LinksListener {
   changed(): void;
@@ -13,6 +14,9 @@ export interface LinksListener {
  * guard no longer fits, and one for the length of each read-only turn.
  */
 export class Links {
+  readonly launcher: Launcher;
+  readonly client: Client;
+  readonly listener: LinksListener;
   /** The agent's id of the conversation, once something has been said in it. */
   conversation: string | undefined;
   /** The conversation was resumed, and its history has not been shown yet. */
@@ -22,12 +26,10 @@ export class Links {
   #prompting: Link | undefined;
   readonly #chosen = new Map<string, string>();
 
-  constructor(
-    readonly launcher: Launcher,
-    readonly client: Client,
-    resume: string | undefined,
-    readonly listener: LinksListener,
-  ) {
+  constructor(launcher: Launcher, client: Client, resume: string | undefined, listener: LinksListener) {
+    this.launcher = launcher;
+    this.client = client;
+    this.listener = listener;
     this.conversation = resume;
     this.replayPending = resume !== undefined;
   }
@@ -122,8 +124,7 @@ export class Links {
 
   /** Agents start in modes that do not ask, and lose their mode with each restart. */
   async #settle(link: Link, chosenMode: string | undefined, signal: AbortSignal): Promise<Link> {
-    const abandon = (): void => void this.drop(link);
-    signal.addEventListener("abort", abandon);
+    using _listener = addAbortListener(signal, () => void this.drop(link));
     try {
       const mode = chosenMode ?? link.agent.profile?.askingModes?.[0];
       if (mode) await link.set("mode", mode);
@@ -141,8 +142,6 @@ export class Links {
       if (link.open) this.#chosen.delete("mode");
       await this.drop(link);
       throw error;
-    } finally {
-      signal.removeEventListener("abort", abandon);
     }
   }
 

@@ -1,14 +1,14 @@
 import { checkHost, type EditorHost, Emitter, ShijimiError } from "@shijimi/core";
 import type { ChatModel } from "@shijimi/core/chat";
 import { type Abortable, CheckpointStore } from "@shijimi/core/git";
-import { chatModel, CLOSED_CLIENT } from "./chat-model.js";
-import { type Guard, Launcher, type Started } from "./launcher.js";
-import { builtInProfiles } from "./profiles/built-in.js";
-import { heldBack } from "./profiles/held-back.js";
-import type { AgentProfile } from "./profiles/profile.js";
-import { AgentSession } from "./session.js";
-import type { ToolCall, ToolLocation } from "./transcript.js";
-import type { AgentCommand, AgentStreams } from "./wire/process.js";
+import { chatModel, CLOSED_CLIENT } from "./chat-model.ts";
+import { type Guard, Launcher, type Started } from "./launcher.ts";
+import { builtInProfiles } from "./profiles/built-in.ts";
+import { heldBack } from "./profiles/held-back.ts";
+import type { AgentProfile } from "./profiles/profile.ts";
+import { AgentSession } from "./session.ts";
+import type { ToolCall, ToolLocation } from "./transcript.ts";
+import type { AgentCommand, AgentStreams } from "./wire/process.ts";
 
 /** Options of {@link AgentManager}. */
 export interface AgentManagerOptions {
@@ -205,6 +205,10 @@ export class AgentManager extends Emitter<AgentManagerEvents> {
     this.#closing.abort(new ShijimiError("closed", "The agent manager has been closed."));
     await Promise.all(this.sessions.map((session) => session.close()));
     await this.#launcher.endAll();
+  }
+
+  [Symbol.asyncDispose](): Promise<void> {
+    return this.close();
   }
 
   /** Starts an agent for one request outside any session. */

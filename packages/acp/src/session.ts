@@ -1,19 +1,19 @@
 import { type EditorHost, Emitter, guardHost, ShijimiError } from "@shijimi/core";
 import type { Abortable, Checkpoint, CheckpointStore } from "@shijimi/core/git";
-import type { Guard, Launcher } from "./launcher.js";
-import type { Setting } from "./link.js";
-import { Links } from "./links.js";
+import type { Guard, Launcher } from "./launcher.ts";
+import type { Setting } from "./link.ts";
+import { Links } from "./links.ts";
 
-import type { Quote, Task } from "./tasks.js";
-import { type Entry, pathsOf, type ToolCall, Transcript } from "./transcript.js";
-import type { Gate } from "./turn/gate.js";
-import { History } from "./turn/history.js";
-import { Job, type Turn } from "./turn/job.js";
-import { askUser } from "./turn/questions.js";
-import { Requests, type UserRequest } from "./turn/requests.js";
-import { Workspace } from "./turn/workspace.js";
-import type { Client } from "./wire/connection.js";
-import type { Update } from "./wire/schemas.js";
+import type { Quote, Task } from "./tasks.ts";
+import { type Entry, pathsOf, type ToolCall, Transcript } from "./transcript.ts";
+import type { Gate } from "./turn/gate.ts";
+import { History } from "./turn/history.ts";
+import { Job, type Turn } from "./turn/job.ts";
+import { askUser } from "./turn/questions.ts";
+import { Requests, type UserRequest } from "./turn/requests.ts";
+import { Workspace } from "./turn/workspace.ts";
+import type { Client } from "./wire/connection.ts";
+import type { Update } from "./wire/schemas.ts";
 
 /** How full the model's context is, in tokens, and what the conversation has cost. */
 export interface Usage {
@@ -238,6 +238,10 @@ export class AgentSession extends Emitter<AgentSessionEvents> {
     this.#closed = true;
     this.#parts.onClose();
     await this.stop();
+  }
+
+  [Symbol.asyncDispose](): Promise<void> {
+    return this.close();
   }
 
   #inOrder<T>(work: () => Promise<T>): Promise<T> {

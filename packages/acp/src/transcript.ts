@@ -1,7 +1,7 @@
 import { resolve } from "node:path";
 import type { Checkpoint } from "@shijimi/core/git";
-import { strings, table } from "./profiles/settings-file.js";
-import type { ToolCallPatch, Update } from "./wire/schemas.js";
+import { strings, table } from "./profiles/settings-file.ts";
+import type { ToolCallPatch, Update } from "./wire/schemas.ts";
 
 /** A place that a tool works on. */
 export interface ToolLocation {
@@ -69,6 +69,8 @@ const TEXT_TYPES = {
 
 /** A conversation as a list, oldest first, with text joined and tool calls merged. */
 export class Transcript {
+  readonly root: string;
+  readonly onEntry: (entry: Entry) => void;
   readonly entries: Entry[] = [];
   /** The entry of each tool call of this turn. Agents reuse ids after a restart. */
   readonly #calls = new Map<string, number>();
@@ -77,10 +79,10 @@ export class Transcript {
   #growing: { id: number; messageId: string | undefined } | undefined;
   #nextId = 0;
 
-  constructor(
-    readonly root: string,
-    readonly onEntry: (entry: Entry) => void,
-  ) {}
+  constructor(root: string, onEntry: (entry: Entry) => void) {
+    this.root = root;
+    this.onEntry = onEntry;
+  }
 
   /** The tool calls of this turn. */
   get calls(): ToolCall[] {

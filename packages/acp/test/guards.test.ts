@@ -1,10 +1,10 @@
 import { chmodSync, readFileSync, rmSync, statSync, symlinkSync, utimesSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { builtInProfiles, findAgents, tasks } from "@shijimi/acp";
-import fc from "fast-check";
+import * as fc from "fast-check";
 import { describe, expect, it, onTestFinished, vi } from "vitest";
-import { lacks, program, repository, scratch, writeFiles } from "../../core/test/support/sandbox.js";
-import { manage, readIfAny, scripted } from "./support.js";
+import { lacks, program, repository, scratch, writeFiles } from "../../core/test/support/sandbox.ts";
+import { manage, readIfAny, scripted } from "./support.ts";
 
 const EDIT = { edit: "a.txt", from: "one", to: "two" };
 const VIA_CLIENT = { ...EDIT, viaClient: true, unasked: true };
@@ -243,7 +243,7 @@ describe("quoted data", () => {
     const t = scripted([], { checkpoints: () => Promise.reject(new Error("off")) });
     const piece = fc.constantFrom("```", "````", "\n", " ", "@", "@a.txt", "。", "\u00a0", "x", '"', "\\");
     await fc.assert(
-      fc.asyncProperty(
+      fc.property(
         fc.array(piece).map((pieces) => pieces.join("")),
         async (text) => {
           await t.session.run({ title: "Look", instructions: "Look", data: [{ label: "Data", text }] });

@@ -2,11 +2,11 @@ import { symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { createInterface } from "node:readline";
 import { Readable } from "node:stream";
-import fc from "fast-check";
+import * as fc from "fast-check";
 import { expect, it } from "vitest";
-import { repository, scratch } from "../../core/test/support/sandbox.js";
-import { readMessages } from "../src/wire/framing.js";
-import { alive, descendants, manage, scripted, startOwner } from "./support.js";
+import { repository, scratch } from "../../core/test/support/sandbox.ts";
+import { readMessages } from "../src/wire/framing.ts";
+import { alive, descendants, manage, scripted, startOwner } from "./support.ts";
 
 const node = (source) => ({ command: process.execPath, args: ["-e", source] });
 const pidOf = (t) => t.received("initialize").at(-1).pid;
@@ -154,7 +154,7 @@ it("reads the same messages from any split of a stream with noise in it", async 
     "\ufeff",
   );
   await fc.assert(
-    fc.asyncProperty(
+    fc.property(
       fc.array(fc.tuple(noise, message, fc.constantFrom("\n", "\r\n"))),
       fc.integer({ min: 1, max: 40 }),
       async (lines, size) => {

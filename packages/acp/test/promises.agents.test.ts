@@ -5,10 +5,10 @@ import { join } from "node:path";
 import { createInterface } from "node:readline";
 import { builtInProfiles, tasks } from "@shijimi/acp";
 import { describe, expect, it, onTestFinished } from "vitest";
-import { git, lacks, program, repository, scratch, writeFiles } from "../../core/test/support/sandbox.js";
-import { agents, claude, codex, codexPatch, gemini, NOTES } from "./lab/agents.js";
-import { ScriptedModel } from "./lab/model.js";
-import { alive, descendants, manage, readIfAny, startOwner } from "./support.js";
+import { git, lacks, program, repository, scratch, writeFiles } from "../../core/test/support/sandbox.ts";
+import { agents, claude, codex, codexPatch, gemini, NOTES } from "./lab/agents.ts";
+import { ScriptedModel } from "./lab/model.ts";
+import { alive, descendants, manage, readIfAny, startOwner } from "./support.ts";
 
 const investigate = (output = "FAIL") =>
   tasks.investigateFailure({ command: "npm test", exitCode: 1, output });

@@ -1,8 +1,8 @@
 import { writeFileSync } from "node:fs";
 import { tasks } from "@shijimi/acp";
 import { describe, expect, it, vi } from "vitest";
-import { scratch } from "../../core/test/support/sandbox.js";
-import { scripted } from "./support.js";
+import { scratch } from "../../core/test/support/sandbox.ts";
+import { scripted } from "./support.ts";
 
 const FAILURE = { command: "npm test", exitCode: 1, output: "FAIL expected two" };
 const EDIT = { edit: "a.txt", from: "one", to: "two" };

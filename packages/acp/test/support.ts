@@ -5,7 +5,7 @@ import { AgentManager } from "@shijimi/acp";
 import { scriptedAgent, scriptedProgram } from "@shijimi/acp/testing";
 import { MemoryHost } from "@shijimi/core";
 import { onTestFinished } from "vitest";
-import { repository, scratch } from "../../core/test/support/sandbox.js";
+import { repository, scratch } from "../../core/test/support/sandbox.ts";
 
 export const readIfAny = (path) => (existsSync(path) ? readFileSync(path, "utf8") : undefined);
 

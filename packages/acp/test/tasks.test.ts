@@ -1,7 +1,7 @@
 import { tasks } from "@shijimi/acp";
-import fc from "fast-check";
+import * as fc from "fast-check";
 import { expect, it } from "vitest";
-import { proposedFixIn } from "../src/proposed-fix.js";
+import { proposedFixIn } from "../src/proposed-fix.ts";
 
 it.each([
   ["It subtracts.\n\nProposed fix: use `+` in add.js.", "use `+` in add.js."],
@@ -40,12 +40,12 @@ it.each([
   "Proposed fix:",
 ])("finds none in %j", (reply) => expect(proposedFixIn(reply)).toBeUndefined());
 
-it("gives one short line or nothing, for any reply", () => {
+it("gives one short line or nothing, for any reply", async () => {
   const piece = fc.oneof(
     fc.string({ unit: "grapheme", size: "medium" }),
     fc.constantFrom("Proposed fix: ", "\n", "```", "## Fix\n", "word ".repeat(60)),
   );
-  fc.assert(
+  await fc.assert(
     fc.property(fc.array(piece), (pieces) => /^[^\n]{0,200}$/u.test(proposedFixIn(pieces.join("")) ?? "")),
   );
 });

@@ -6,15 +6,13 @@ export type Unsubscribe = () => void;
 
 /** An operation could not be done. `code` is for programs; `message` names the cause for people. */
 export class ShijimiError<Code extends string = string> extends Error {
+  /** Stable, in kebab-case. */
+  readonly code: Code;
   override readonly name: string = "ShijimiError";
 
-  constructor(
-    /** Stable, in kebab-case. */
-    readonly code: Code,
-    message: string,
-    options?: ErrorOptions,
-  ) {
+  constructor(code: Code, message: string, options?: ErrorOptions) {
     super(message, options);
+    this.code = code;
   }
 }
 

@@ -1,5 +1,5 @@
 import { EventEmitter } from "eventemitter3";
-import { errorMessage, ShijimiError } from "./conventions.js";
+import { errorMessage, ShijimiError } from "./conventions.ts";
 
 /**
  * Typed events. A listener that throws or rejects stops neither the other listeners nor the sender: it is

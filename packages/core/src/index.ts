@@ -2,9 +2,9 @@
  * The host contract, suggestion rules and selection-copy. No I/O: it runs in a browser.
  * @module @shijimi/core
  */
-export { type Awaitable, errorCode, errorMessage, ShijimiError, type Unsubscribe } from "./conventions.js";
-export { Emitter } from "./emitter.js";
-export { checkHost, guardHost } from "./host/guards.js";
+export { type Awaitable, errorCode, errorMessage, ShijimiError, type Unsubscribe } from "./conventions.ts";
+export { Emitter } from "./emitter.ts";
+export { checkHost, guardHost } from "./host/guards.ts";
 export type {
   Diagnostic,
   DiffOutcome,
@@ -16,15 +16,15 @@ export type {
   Position,
   Range,
   RevealTarget,
-} from "./host/host.js";
-export { type Disk, MemoryHost, type MemoryHostOptions, type PendingDiff } from "./host/memory-host.js";
-export { offsetAt, positionAt } from "./host/positions.js";
-export { type BuiltInRule, builtInRules, type BuiltInSuggestion } from "./rules/built-in.js";
+} from "./host/host.ts";
+export { type Disk, MemoryHost, type MemoryHostOptions, type PendingDiff } from "./host/memory-host.ts";
+export { offsetAt, positionAt } from "./host/positions.ts";
+export { type BuiltInRule, builtInRules, type BuiltInSuggestion } from "./rules/built-in.ts";
 export {
   SuggestionEngine,
   type SuggestionEngineEvents,
   type SuggestionEngineOptions,
-} from "./rules/engine.js";
+} from "./rules/engine.ts";
 export type {
   BranchFact,
   CommandFailure,
@@ -33,7 +33,7 @@ export type {
   ProposedFix,
   PullRequestFact,
   WaitingAgent,
-} from "./rules/facts.js";
+} from "./rules/facts.ts";
 export {
   defineRule,
   type FactsOf,
@@ -42,14 +42,14 @@ export {
   suggest,
   type Suggestion,
   type SuggestionOf,
-} from "./rules/rule.js";
-export { plural } from "./text/plural.js";
-export { printable } from "./text/printable.js";
-export { graphemes, graphemeWidth, isPlainText, textWidth } from "./text/width.js";
-export { codeBlock, type EditorContext, formatContext } from "./host/context.js";
-export { DragSelection, type Hit, type TextSource } from "./selection/drag.js";
-export type { MarkdownParagraph, MarkdownStyle } from "./selection/markdown-paragraphs.js";
-export { MarkdownText } from "./selection/markdown.js";
+} from "./rules/rule.ts";
+export { plural } from "./text/plural.ts";
+export { printable } from "./text/printable.ts";
+export { graphemes, graphemeWidth, isPlainText, textWidth } from "./text/width.ts";
+export { codeBlock, type EditorContext, formatContext } from "./host/context.ts";
+export { DragSelection, type Hit, type TextSource } from "./selection/drag.ts";
+export type { MarkdownParagraph, MarkdownStyle } from "./selection/markdown-paragraphs.ts";
+export { MarkdownText } from "./selection/markdown.ts";
 export {
   type Extent,
   extentAt,
@@ -60,4 +60,4 @@ export {
   restyle,
   type Row,
   wrap,
-} from "./selection/wrap.js";
+} from "./selection/wrap.ts";

@@ -8,7 +8,7 @@ import {
   textWidth,
   wrap,
 } from "@shijimi/core";
-import fc from "fast-check";
+import * as fc from "fast-check";
 import { describe, expect, it } from "vitest";
 
 const shown = (row) => row.pieces.map((piece) => piece.text).join("");
@@ -53,8 +53,8 @@ describe("wrapping", () => {
     expect(layOut(plainParagraphs(text), width).map(shown)).toEqual(rows);
   });
 
-  it("fits the width and shows every grapheme whole, in order", () => {
-    fc.assert(
+  it("fits the width and shows every grapheme whole, in order", async () => {
+    await fc.assert(
       fc.property(textOf(UNITS), fc.integer({ min: 2, max: 30 }), (text, width) => {
         const rows = layOut(plainParagraphs(text), width).map(shown);
         const visible = (line) => [...graphemes(line)].filter((grapheme) => grapheme.trim());
@@ -86,8 +86,8 @@ describe("a drag", () => {
     expect(selection.release()).toBe("netwo\nth");
   });
 
-  it("copies the matching slice of the source, for any text, width and direction", () => {
-    fc.assert(
+  it("copies the matching slice of the source, for any text, width and direction", async () => {
+    await fc.assert(
       fc.property(textOf(UNITS), fc.integer({ min: 2, max: 30 }), fc.nat(), fc.nat(), (text, width, a, b) => {
         // Worked out apart from the model: the nth visible grapheme on screen is the nth in the source.
         const inSource = [...new Intl.Segmenter().segment(text)].filter(({ segment }) => segment.trim());
@@ -151,8 +151,8 @@ describe("Markdown", () => {
     expect(copy(source, rows, [2, 0], [2, 10])).toBe("It **adds** one");
   });
 
-  it("points each piece at its own text, in order", () => {
-    fc.assert(
+  it("points each piece at its own text, in order", async () => {
+    await fc.assert(
       fc.property(textOf([...UNITS, ...SYNTAX]), (text) => {
         const { source, paragraphs } = new MarkdownText(text);
         let at = 0;
@@ -168,7 +168,7 @@ describe("Markdown", () => {
     );
   });
 
-  it("gives the same paragraphs however it was streamed, and loses no word", () => {
+  it("gives the same paragraphs however it was streamed, and loses no word", async () => {
     const parts = [
       "Some words here. ",
       "\n\n",
@@ -178,7 +178,7 @@ describe("Markdown", () => {
       "code(line);\n".repeat(500),
       "word ".repeat(1200),
     ];
-    fc.assert(
+    await fc.assert(
       fc.property(
         fc.array(fc.constantFrom(...parts), { maxLength: 10 }),
         fc.integer({ min: 500, max: 5000 }),

@@ -2,7 +2,7 @@ import { symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { isWithin, realPath } from "@shijimi/core/system";
 import { expect, it } from "vitest";
-import { scratch } from "./support/sandbox.js";
+import { scratch } from "./support/sandbox.ts";
 
 it.each([
   ["link/a.txt", "real/a.txt"],

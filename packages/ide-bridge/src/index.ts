@@ -8,9 +8,9 @@ export {
   type IdeBridgeOptions,
   type IdeClient,
   type Mention,
-} from "./bridge/bridge.js";
-export { callEditor, type CallEditorOptions } from "./control/call.js";
-export type { ControlCommands, EditorStatus } from "./control/protocol.js";
-export { findEditor, type FindEditorOptions, listEditors, type RunningEditor } from "./control/registry.js";
-export { ControlServer, type ControlServerEvents, type ControlServerOptions } from "./control/server.js";
-export { claudeFolder, type Environment } from "./paths.js";
+} from "./bridge/bridge.ts";
+export { callEditor, type CallEditorOptions } from "./control/call.ts";
+export type { ControlCommands, EditorStatus } from "./control/protocol.ts";
+export { findEditor, type FindEditorOptions, listEditors, type RunningEditor } from "./control/registry.ts";
+export { ControlServer, type ControlServerEvents, type ControlServerOptions } from "./control/server.ts";
+export { claudeFolder, type Environment } from "./paths.ts";

@@ -7,8 +7,8 @@ import { formatContext } from "@shijimi/core";
 import { IdeBridge } from "@shijimi/ide-bridge";
 import { describe, expect, it, onTestFinished, vi } from "vitest";
 import WebSocket from "ws";
-import { scratch } from "../../core/test/support/sandbox.js";
-import { Client, diskHost, span, tokenOf } from "./support/client.js";
+import { scratch } from "../../core/test/support/sandbox.ts";
+import { Client, diskHost, span, tokenOf } from "./support/client.ts";
 
 const TEXT = "one\ntwo words\nthree\n";
 const problem = (message) => ({ range: span(1, 0, 1, 3), severity: "error", message, source: "ts" });

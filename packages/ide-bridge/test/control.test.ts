@@ -7,9 +7,9 @@ import { text } from "node:stream/consumers";
 import { callEditor, ControlServer, findEditor, listEditors } from "@shijimi/ide-bridge";
 import { Follower } from "@shijimi/ide-bridge/follow";
 import { beforeAll, describe, expect, it, onTestFinished } from "vitest";
-import { lacks, repository, scratch, writeFiles } from "../../core/test/support/sandbox.js";
-import { diskHost, span } from "./support/client.js";
-import { edited, hookCommand, runHook } from "./support/hook.js";
+import { lacks, repository, scratch, writeFiles } from "../../core/test/support/sandbox.ts";
+import { diskHost, span } from "./support/client.ts";
+import { edited, hookCommand, runHook } from "./support/hook.ts";
 
 const SILENT = { code: 0, output: "" };
 let command;

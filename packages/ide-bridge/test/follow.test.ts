@@ -1,11 +1,11 @@
 import { mkdirSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { Follower, parseClaudeHook, parseCodexHook, parseToolCall } from "@shijimi/ide-bridge/follow";
-import fc from "fast-check";
+import * as fc from "fast-check";
 import { describe, expect, it } from "vitest";
-import { scratch, writeFiles } from "../../core/test/support/sandbox.js";
-import { diskHost } from "./support/client.js";
-import { edited } from "./support/hook.js";
+import { scratch, writeFiles } from "../../core/test/support/sandbox.ts";
+import { diskHost } from "./support/client.ts";
+import { edited } from "./support/hook.ts";
 
 function start(files) {
   const root = scratch(files);
@@ -107,7 +107,7 @@ describe("Codex", () => {
   it("lands on the changed line of any patch with context, before and after", async () => {
     const { patch, write } = start({});
     const size = fc.integer({ min: 0, max: 6 });
-    const property = fc.asyncProperty(
+    const property = fc.property(
       size,
       size,
       size,
@@ -186,7 +186,7 @@ describe("the follower", () => {
     expect(seen).toEqual(["passive: true", "passive: true"]);
   });
 
-  it("has parsers that take any JSON", () => {
+  it("has parsers that take any JSON", async () => {
     const marks = [
       "*** Update File: a",
       "*** Move to: b",
@@ -210,7 +210,7 @@ describe("the follower", () => {
       ),
       tool_response: fc.record({ structuredPatch: fc.array(fc.record({ newStart: any, lines: any })) }),
     });
-    fc.assert(
+    await fc.assert(
       fc.property(fc.oneof(any, payload), (value) => {
         for (const { path, line = 0 } of [...parseClaudeHook(value), ...parseCodexHook(value)])
           expect(path.startsWith("/") && Number.isInteger(line) && line >= 0).toBe(true);

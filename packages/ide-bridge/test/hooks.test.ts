@@ -2,7 +2,7 @@ import { chmodSync, lstatSync, mkdirSync, readdirSync, readFileSync, statSync, s
 import { join } from "node:path";
 import { hookStatus, installHooks, uninstallHooks } from "@shijimi/ide-bridge/follow";
 import { expect, it } from "vitest";
-import { scratch, writeFiles } from "../../core/test/support/sandbox.js";
+import { scratch, writeFiles } from "../../core/test/support/sandbox.ts";
 
 const theirs = { matcher: "Bash", hooks: [{ type: "command", command: "audit" }] };
 

@@ -1,6 +1,6 @@
 import { hostContract } from "@shijimi/ide-bridge/testing";
 import { describe, expect, it } from "vitest";
-import { diskHost } from "./support/client.js";
+import { diskHost } from "./support/client.ts";
 
 function start(root, host = diskHost(root)) {
   return {

@@ -6,8 +6,8 @@ import { NeovimHost } from "@shijimi/ide-bridge/neovim";
 import { hostContract } from "@shijimi/ide-bridge/testing";
 import { attach } from "neovim";
 import { describe, expect, it, onTestFinished } from "vitest";
-import { lacks, scratch } from "../../core/test/support/sandbox.js";
-import { span } from "./support/client.js";
+import { lacks, scratch } from "../../core/test/support/sandbox.ts";
+import { span } from "./support/client.ts";
 
 const quiet = { level: "error", info() {}, warn() {}, error() {}, debug() {} };
 const SET_DIAGNOSTICS = `

@@ -1,4 +1,4 @@
-import type { OscMessage, ProgramState } from "./osc/events.js";
+import type { OscMessage, ProgramState } from "./osc/events.ts";
 
 /** `unknown` is an open terminal that has said nothing. Silence never means `done`. */
 export type ActivityState = "running" | "waiting" | "done" | "failed" | "unknown";

@@ -1,6 +1,6 @@
 // The twin of the emitter in @shijimi/core, on which this package does not depend.
 import { EventEmitter } from "eventemitter3";
-import { TerminalError } from "./errors.js";
+import { TerminalError } from "./errors.ts";
 
 export function listenerFailed(name: string, cause: unknown): TerminalError {
   const why = cause instanceof Error ? cause.message : String(cause);

@@ -3,15 +3,13 @@ export type Unsubscribe = () => void;
 
 /** An operation could not be done. `code` is for programs; `message` names the cause for people. */
 export class TerminalError extends Error {
+  /** Stable, in kebab-case. */
+  readonly code: string;
   override readonly name = "TerminalError";
 
-  constructor(
-    /** Stable, in kebab-case. */
-    readonly code: string,
-    message: string,
-    options?: ErrorOptions,
-  ) {
+  constructor(code: string, message: string, options?: ErrorOptions) {
     super(message, options);
+    this.code = code;
   }
 }
 

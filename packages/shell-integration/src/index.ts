@@ -3,7 +3,7 @@
  * a shell that reports them. No native code and no emulator.
  * @module @shijimi/shell-integration
  */
-export { type Activity, activitySequence, type ActivityState, ActivityTracker } from "./activity.js";
+export { type Activity, activitySequence, type ActivityState, ActivityTracker } from "./activity.ts";
 export {
   defaultShell,
   type ShellLaunch,
@@ -12,9 +12,9 @@ export {
   shellInit,
   shellLaunch,
   SHELLS,
-} from "./bootstrap.js";
-export type { WindowSize } from "./commands/render-text.js";
-export { findTestFailure } from "./commands/test-output.js";
+} from "./bootstrap.ts";
+export type { WindowSize } from "./commands/render-text.ts";
+export { findTestFailure } from "./commands/test-output.ts";
 export {
   type CommandRecord,
   CommandTracker,
@@ -22,9 +22,9 @@ export {
   type CommandTrackerOptions,
   type TerminalFailure,
   type RunningCommand,
-} from "./commands/tracker.js";
-export { complete, type Completion, type CompletionRequest, type EditLine } from "./completion.js";
-export { TerminalError, type Unsubscribe } from "./errors.js";
-export { type Notice, notificationSequence, type TerminalNotification } from "./notifications.js";
-export type { OscEvent, OscMessage, ProgramState } from "./osc/events.js";
-export { OscParser } from "./osc/parser.js";
+} from "./commands/tracker.ts";
+export { complete, type Completion, type CompletionRequest, type EditLine } from "./completion.ts";
+export { TerminalError, type Unsubscribe } from "./errors.ts";
+export { type Notice, notificationSequence, type TerminalNotification } from "./notifications.ts";
+export type { OscEvent, OscMessage, ProgramState } from "./osc/events.ts";
+export { OscParser } from "./osc/parser.ts";

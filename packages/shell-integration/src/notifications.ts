@@ -1,4 +1,4 @@
-import { stripControls } from "./commands/render-text.js";
+import { stripControls } from "./commands/render-text.ts";
 
 /** Notifications kept, over all terminals. */
 export const NOTIFICATION_LIMIT = 200;

@@ -2,7 +2,7 @@ import { chmodSync, mkdirSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { complete } from "@shijimi/shell-integration";
 import { expect, it } from "vitest";
-import { scratch } from "../../core/test/support/sandbox.js";
+import { scratch } from "../../core/test/support/sandbox.ts";
 
 const cwd = scratch({
   "src/lib/x": "",

@@ -5,11 +5,11 @@ import { connect } from "node:net";
 import { dirname, join } from "node:path";
 import { activitySequence, notificationSequence } from "@shijimi/shell-integration";
 import { daemonSocket, linesOf, TerminalClient } from "@shijimi/shell-integration/terminal";
-import fc from "fast-check";
+import * as fc from "fast-check";
 import { afterEach, beforeEach, expect, it, onTestFinished, vi } from "vitest";
-import { scratch } from "../../core/test/support/sandbox.js";
-import { stopDaemon } from "./support/daemon.js";
-import { exited, homeOptions, screenOf } from "./support/shell.js";
+import { scratch } from "../../core/test/support/sandbox.ts";
+import { stopDaemon } from "./support/daemon.ts";
+import { exited, homeOptions, screenOf } from "./support/shell.ts";
 
 // A socket each: a slow daemon that lost an earlier test's race to start could take over a shared one.
 beforeEach(() => void vi.stubEnv("XDG_RUNTIME_DIR", scratch()));
@@ -221,7 +221,7 @@ it("outlives any frames, and so does its terminal", async () => {
     { requiredKeys: ["method"] },
   );
   await fc.assert(
-    fc.asyncProperty(fc.array(request, { minLength: 5 }), fc.uint8Array(), async (requests, noise) => {
+    fc.property(fc.array(request, { minLength: 5 }), fc.uint8Array(), async (requests, noise) => {
       const socket = connect(daemonSocket())
         .on("error", () => undefined)
         .resume();

@@ -1,9 +1,9 @@
-import fc from "fast-check";
+import * as fc from "fast-check";
 import { expect, it, vi } from "vitest";
-import { Emulator } from "../src/terminal/local/emulator.js";
-import { PlainDetector, shorten } from "../src/terminal/local/flood.js";
-import { loadXterm } from "../src/terminal/local/xterm.js";
-import { linesOf } from "../src/terminal/screen.js";
+import { Emulator } from "../src/terminal/local/emulator.ts";
+import { PlainDetector, shorten } from "../src/terminal/local/flood.ts";
+import { loadXterm } from "../src/terminal/local/xterm.ts";
+import { linesOf } from "../src/terminal/screen.ts";
 
 // With the clock stopped, a flood is released only when the test moves it.
 vi.useFakeTimers({ toFake: ["performance"] });
@@ -58,10 +58,10 @@ const burst = fc.tuple(
   fc.array(plain, { minLength: 60, maxLength: 300, size: "max" }),
 );
 
-it("leaving out a flood's middle gives the same screen, scrollback and state as emulating it", () => {
+it("leaving out a flood's middle gives the same screen, scrollback and state as emulating it", async () => {
   const emulated = [];
   let fed = 0;
-  fc.assert(
+  await fc.assert(
     fc.property(
       fc.array(burst, { minLength: 1, maxLength: 3 }),
       fc.integer({ min: 1, max: 200 }),
@@ -103,12 +103,12 @@ it("counts the rows of long lines, so that few of them need be kept", () => {
   expect(Buffer.concat(shorten(lines, 100, 20)).length).toBeLessThan(3100);
 });
 
-it("a line keeps its number through scrolling and resizing", () => {
+it("a line keeps its number through scrolling and resizing", async () => {
   const step = fc.oneof(
     fc.nat(30),
     fc.record({ columns: fc.integer({ min: 5, max: 20 }), rows: fc.integer({ min: 2, max: 6 }) }),
   );
-  fc.assert(
+  await fc.assert(
     fc.property(fc.array(step, { size: "medium" }), (steps) => {
       const { made, picture } = emulator();
       let count = 0;
@@ -161,13 +161,13 @@ it.each(["日", "🫠", "👍🏽", "❤️", "👨‍👩‍👧", "🇯🇵", 
   },
 );
 
-it("goes on after any run of control sequences, however large their numbers", () => {
+it("goes on after any run of control sequences, however large their numbers", async () => {
   const number = fc.constantFrom("", "0", "1", "2", "3", "99;99", "2147483647", "?1049", "?6", "?7");
   const sequence = fc
     .tuple(number, fc.constantFrom(..."@ABCDEFGHIJKLMPSTXZ`abdefghlrsu"))
     .map((parts) => `\x1b[${parts.join("")}`);
   const piece = fc.oneof({ arbitrary: sequence, weight: 4 }, plain, fc.constant("\x1b[99;99H\x1b[1J"));
-  fc.assert(
+  await fc.assert(
     fc.property(fc.array(piece, { size: "medium" }), (pieces) => {
       const { made, picture } = emulator();
       made.write(Buffer.from(`${pieces.join("")}\x1b[?6l\x1b[H\x1b[2Jalive`));

@@ -1,6 +1,6 @@
 import { execFileSync } from "node:child_process";
 import { OscParser } from "@shijimi/shell-integration";
-import fc from "fast-check";
+import * as fc from "fast-check";
 import { expect, it } from "vitest";
 
 const parse = (text) => new OscParser().write(text).map(({ start, end, ...message }) => message);
@@ -89,8 +89,8 @@ const stream = fc.array(
   { size: "medium" },
 );
 
-it("gives the same events for any split of any stream, as bytes or as strings", () => {
-  fc.assert(
+it("gives the same events for any split of any stream, as bytes or as strings", async () => {
+  await fc.assert(
     fc.property(stream, fc.uint8Array(), fc.array(fc.nat(9), { minLength: 1 }), (parts, noise, sizes) => {
       const text = parts.join("");
       for (const whole of [text, Buffer.concat([Buffer.from(text), noise, Buffer.from(text)])]) {

@@ -3,8 +3,8 @@ import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { CommandTracker, defaultShell, shellInit, shellLaunch } from "@shijimi/shell-integration";
 import { describe, expect, it } from "vitest";
-import { lacks, program } from "../../core/test/support/sandbox.js";
-import { homeOptions, open, PROMPT, run, screenOf, shell } from "./support/shell.js";
+import { lacks, program } from "../../core/test/support/sandbox.ts";
+import { homeOptions, open, PROMPT, run, screenOf, shell } from "./support/shell.ts";
 
 const cases = JSON.parse(readFileSync(join(import.meta.dirname, "fixtures/shells.json"), "utf8"));
 const bashVersion = Number(execFileSync("bash", ["-c", "echo ${BASH_VERSINFO[0]}.${BASH_VERSINFO[1]}"]));

@@ -1,8 +1,8 @@
 // One contract, for a terminal in this process and for one in the daemon.
 import { linesOf, LocalTerminal, TerminalClient } from "@shijimi/shell-integration/terminal";
 import { afterAll, describe, expect, it, onTestFinished } from "vitest";
-import { stopDaemon } from "./support/daemon.js";
-import { exited, homeOptions, run, screenOf } from "./support/shell.js";
+import { stopDaemon } from "./support/daemon.ts";
+import { exited, homeOptions, run, screenOf } from "./support/shell.ts";
 
 const client = await TerminalClient.open({ heartbeatMs: 10_000 });
 afterAll(async () => {

@@ -7,7 +7,7 @@ import {
   findTestFailure,
   OscParser,
 } from "@shijimi/shell-integration";
-import fc from "fast-check";
+import * as fc from "fast-check";
 import { describe, expect, it } from "vitest";
 
 const fixture = (name) => readFileSync(join(import.meta.dirname, "fixtures/runner-output", name));
@@ -171,7 +171,7 @@ describe("records", () => {
     expect([history.length, history[0].command]).toEqual([40, "c5"]);
   });
 
-  it("gives the same records for any split, and never a control character", () => {
+  it("gives the same records for any split, and never a control character", async () => {
     const marks = ["A", "B", "C", "D;0", "D;1"].map(mark);
     const piece = fc.constantFrom(
       ...marks,
@@ -191,7 +191,7 @@ describe("records", () => {
       history.map(({ startedAt, endedAt, ...record }) => record),
       failure,
     ];
-    fc.assert(
+    await fc.assert(
       fc.property(fc.array(piece, { size: "medium" }), (parts) => {
         const whole = track(parts.join(""));
         expect(result(track(...[...Buffer.from(parts.join(""))].map((byte) => Uint8Array.of(byte))))).toEqual(

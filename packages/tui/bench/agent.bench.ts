@@ -3,9 +3,10 @@ import { execFileSync } from "node:child_process";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { stringify } from "smol-toml";
-import { repository } from "../../core/test/support/sandbox.js";
-import { newUser, SHJ, spawnEditor } from "../test/support/programs.js";
-import { installed, median, percentile, type Row, sideBySide, time } from "./measure.js";
+import lab from "../../acp/test/lab/package.json" with { type: "json" };
+import { repository } from "../../core/test/support/sandbox.ts";
+import { newUser, SHJ, spawnEditor } from "../test/support/programs.ts";
+import { installed, median, percentile, type Row, sideBySide, time } from "./measure.ts";
 
 const AGENT = join(import.meta.dirname, "instant-agent.mjs");
 const settings = stringify({ agent: { command: process.execPath, args: [AGENT] } });
@@ -26,7 +27,13 @@ async function* ask(cwd: string): AsyncIterable<Row> {
       ? [run([acpx, "--agent", `${process.execPath} ${AGENT}`, "--format", "quiet", "exec", `${chunks}`])]
       : [];
     const [ours, value] = await sideBySide(rounds, run([SHJ, "ask", `${chunks}`]), ...peer);
-    yield { work, ours, unit: "ms", peer: { name: "acpx 0.19.1", value }, target: { atMost: 0.5 } };
+    yield {
+      work,
+      ours,
+      unit: "ms",
+      peer: { name: `acpx ${lab.dependencies.acpx}`, value },
+      target: { atMost: 0.5 },
+    };
   }
 }
 

@@ -5,11 +5,11 @@ import { once } from "node:events";
 import { existsSync, readdirSync } from "node:fs";
 import { join } from "node:path";
 import { setTimeout as delay } from "node:timers/promises";
-import { program, scratch } from "../../core/test/support/sandbox.js";
-import { Client } from "../../ide-bridge/test/support/client.js";
-import { edited, hookCommand } from "../../ide-bridge/test/support/hook.js";
-import { newUser, SHJ, spawnEditor } from "../test/support/programs.js";
-import { type Benchmark, sideBySide, time } from "./measure.js";
+import { program, scratch } from "../../core/test/support/sandbox.ts";
+import { Client } from "../../ide-bridge/test/support/client.ts";
+import { edited, hookCommand } from "../../ide-bridge/test/support/hook.ts";
+import { newUser, SHJ, spawnEditor } from "../test/support/programs.ts";
+import { type Benchmark, sideBySide, time } from "./measure.ts";
 
 const source = (bytes: number): string => {
   const line = '  const 値 = lookUp("key", index + 1); // a line of source\n';

@@ -4,9 +4,9 @@ import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { Chat } from "@shijimi/core/chat";
 import { maskSecrets } from "@shijimi/core/secrets";
-import { git, scratch, writeFiles } from "../../core/test/support/sandbox.js";
-import { SHJ } from "../test/support/programs.js";
-import { type Row, sideBySide, time } from "./measure.js";
+import { git, scratch, writeFiles } from "../../core/test/support/sandbox.ts";
+import { SHJ } from "../test/support/programs.ts";
+import { type Row, sideBySide, time } from "./measure.ts";
 
 const QUESTION = `Undoing a turn fails when a file was renamed
 

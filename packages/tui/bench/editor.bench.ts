@@ -1,10 +1,10 @@
 // The editor itself in a 200×50 pty, beside bare Node and Helix: first frame, key to paint, memory, pickers.
 import { execFileSync } from "node:child_process";
 import { setTimeout as sleep } from "node:timers/promises";
-import { program, repository, scratch } from "../../core/test/support/sandbox.js";
-import { newUser, SHIJIMI } from "../test/support/programs.js";
-import { Screen } from "../test/support/screen.js";
-import { median, percentile, type Row, sideBySide, time, usage } from "./measure.js";
+import { program, repository, scratch } from "../../core/test/support/sandbox.ts";
+import { newUser, SHIJIMI } from "../test/support/programs.ts";
+import { Screen } from "../test/support/screen.ts";
+import { median, percentile, type Row, sideBySide, time, usage } from "./measure.ts";
 
 const code = (lines: number): string =>
   Array.from(

@@ -3,9 +3,9 @@ import { execFileSync } from "node:child_process";
 import { rmSync } from "node:fs";
 import { join } from "node:path";
 import { CheckpointStore, diffText, Repository, repositoryFacts, workingChanges } from "@shijimi/core/git";
-import { git, scratch, writeFiles } from "../../core/test/support/sandbox.js";
-import { newUser, SHJ, spawnEditor } from "../test/support/programs.js";
-import { median, type Row, sideBySide, time } from "./measure.js";
+import { git, scratch, writeFiles } from "../../core/test/support/sandbox.ts";
+import { newUser, SHJ, spawnEditor } from "../test/support/programs.ts";
+import { median, type Row, sideBySide, time } from "./measure.ts";
 
 const FILES = 50_000;
 const pathOf = (index: number): string => `packages/p${index % 50}/src/d${index % 2500}/file-${index}.ts`;

@@ -1,10 +1,10 @@
 // Many diagnostics in the editor, from a server that has them at once.
 import { readFileSync } from "node:fs";
 import { setTimeout as sleep } from "node:timers/promises";
-import { scratch } from "../../core/test/support/sandbox.js";
-import { scripted, serverSettings, trust } from "../test/lsp/support.js";
-import { newUser, spawnEditor } from "../test/support/programs.js";
-import { median, type Row, sideBySide, time } from "./measure.js";
+import { scratch } from "../../core/test/support/sandbox.ts";
+import { scripted, serverSettings, trust } from "../test/lsp/support.ts";
+import { newUser, spawnEditor } from "../test/support/programs.ts";
+import { median, type Row, sideBySide, time } from "./measure.ts";
 
 const LINES = 10_000;
 

@@ -1,8 +1,8 @@
 // Runs the `*.bench.ts` files named as arguments, or all but the soak, and prints one Markdown table.
 import { readdirSync, rmSync } from "node:fs";
 import { cpus, totalmem } from "node:os";
-import { cleanEnvironment, scratch } from "../../core/test/support/sandbox.js";
-import { type Benchmark, installed, type Row } from "./measure.js";
+import { cleanEnvironment, scratch } from "../../core/test/support/sandbox.ts";
+import { type Benchmark, installed, type Row } from "./measure.ts";
 
 const figure = (value: number): string => Number(value.toPrecision(3)).toLocaleString("en");
 

@@ -9,8 +9,8 @@ import { execFileSync } from "node:child_process";
 import { readFileSync } from "node:fs";
 import { basename, delimiter, resolve } from "node:path";
 import { Chat } from "@shijimi/core/chat";
-import { git, scratch } from "../../core/test/support/sandbox.js";
-import type { Row } from "./measure.js";
+import { git, scratch } from "../../core/test/support/sandbox.ts";
+import type { Row } from "./measure.ts";
 
 interface Case {
   repository: string;

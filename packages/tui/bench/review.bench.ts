@@ -1,11 +1,11 @@
 // A large pull request, through the real gh and a local stand-in for GitHub, whose own time is included.
 import { Repository } from "@shijimi/core/git";
 import { aiReview, gh, GitHub, Review } from "@shijimi/core/review";
-import { MockGitHub } from "../../core/test/support/github.js";
-import { topicBranch } from "../../core/test/support/pull-request.js";
-import { git, program } from "../../core/test/support/sandbox.js";
-import { newUser, spawnEditor } from "../test/support/programs.js";
-import { median, type Row, sideBySide, time } from "./measure.js";
+import { MockGitHub } from "../../core/test/support/github.ts";
+import { topicBranch } from "../../core/test/support/pull-request.ts";
+import { git, program } from "../../core/test/support/sandbox.ts";
+import { newUser, spawnEditor } from "../test/support/programs.ts";
+import { median, type Row, sideBySide, time } from "./measure.ts";
 
 const pathOf = (index: number): string => `src/d${index % 20}/file-${index}.ts`;
 

@@ -4,9 +4,9 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { CommandTracker, type Launch, OscParser, shellLaunch } from "@shijimi/shell-integration";
 import xterm from "@xterm/headless";
 import pty from "node-pty";
-import { program, scratch } from "../../core/test/support/sandbox.js";
-import { type Benchmark, type Row, sideBySide, time } from "./measure.js";
-import { makeLog } from "./terminal-logs.js";
+import { program, scratch } from "../../core/test/support/sandbox.ts";
+import { type Benchmark, type Row, sideBySide, time } from "./measure.ts";
+import { makeLog } from "./terminal-logs.ts";
 
 const KITTY = process.env.BENCH_KITTY ?? "/usr/lib/kitty/shell-integration";
 const COMMANDS = 300;

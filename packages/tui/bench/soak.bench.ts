@@ -6,11 +6,11 @@ import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { scriptedProgram } from "@shijimi/acp/testing";
 import { stringify } from "smol-toml";
-import { repository, scratch } from "../../core/test/support/sandbox.js";
-import { Client } from "../../ide-bridge/test/support/client.js";
-import { stopDaemon } from "../../shell-integration/test/support/daemon.js";
-import { newUser, shj, spawnEditor } from "../test/support/programs.js";
-import { median, type Row, usage } from "./measure.js";
+import { repository, scratch } from "../../core/test/support/sandbox.ts";
+import { Client } from "../../ide-bridge/test/support/client.ts";
+import { stopDaemon } from "../../shell-integration/test/support/daemon.ts";
+import { newUser, shj, spawnEditor } from "../test/support/programs.ts";
+import { median, type Row, usage } from "./measure.ts";
 
 const SECONDS = Number(process.env.BENCH_SOAK_SECONDS ?? 600);
 const IDLE = { windows: 7, seconds: 10 };

@@ -3,9 +3,9 @@ import { spawnSync } from "node:child_process";
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { defineRule, SuggestionEngine } from "@shijimi/core";
-import { repository } from "../../core/test/support/sandbox.js";
-import { newUser, SHJ } from "../test/support/programs.js";
-import { type Row, sideBySide, time } from "./measure.js";
+import { repository } from "../../core/test/support/sandbox.ts";
+import { newUser, SHJ } from "../test/support/programs.ts";
+import { type Row, sideBySide, time } from "./measure.ts";
 
 const PACKAGES = join(import.meta.dirname, "../..");
 const COMMANDS = [

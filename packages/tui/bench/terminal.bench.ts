@@ -5,11 +5,11 @@ import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { daemonSocket, TerminalClient } from "@shijimi/shell-integration/terminal";
 import pty from "node-pty";
-import { program, scratch } from "../../core/test/support/sandbox.js";
-import { stopDaemon } from "../../shell-integration/test/support/daemon.js";
-import { newUser, SHIJIMI, SHJ } from "../test/support/programs.js";
-import { type Benchmark, median, percentile, type Row, sideBySide, time, usage } from "./measure.js";
-import { type LogKind, makeLog } from "./terminal-logs.js";
+import { program, scratch } from "../../core/test/support/sandbox.ts";
+import { stopDaemon } from "../../shell-integration/test/support/daemon.ts";
+import { newUser, SHIJIMI, SHJ } from "../test/support/programs.ts";
+import { type Benchmark, median, percentile, type Row, sideBySide, time, usage } from "./measure.ts";
+import { type LogKind, makeLog } from "./terminal-logs.ts";
 
 const PATIENCE_MS = 20_000;
 

@@ -8,6 +8,13 @@ import manifest from "../package.json" with { type: "json" };
 const home = join(import.meta.dirname, "..");
 const dist = join(home, "dist");
 const PROGRAMS = ["shijimi", "shj"];
+const NODE = Number(manifest.engines.node.replace(">=", ""));
+
+/** A version manager may give a project an older Node, which would fail only later, in the middle of work. */
+const nodeCheck = (program: string): string => `if (parseInt(process.versions.node) < ${NODE}) {
+  console.error("${program}: Node ${NODE} or later is needed, and " + process.execPath + " is " + process.versions.node);
+  process.exit(1);
+}`;
 
 rmSync(dist, { recursive: true, force: true });
 const modules: string[] = [];
@@ -29,6 +36,7 @@ for (const program of PROGRAMS) {
       entryFileNames: "[name].cjs",
       chunkFileNames: `${program}-[name]-[hash].cjs`,
       dynamicImportInCjs: false,
+      intro: ({ isEntry }) => (isEntry ? nodeCheck(program) : ""),
       comments: false,
       minify: { compress: true, mangle: false, codegen: { removeWhitespace: false } },
     },

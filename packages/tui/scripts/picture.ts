@@ -1,8 +1,8 @@
 // The README's picture: the real screen of the demo at its permission card, as SVG.
 import { rmSync } from "node:fs";
 import { dirname, join } from "node:path";
-import { newUser } from "../test/support/programs.js";
-import { Screen } from "../test/support/screen.js";
+import { newUser } from "../test/support/programs.ts";
+import { Screen } from "../test/support/screen.ts";
 
 const [COLUMNS, ROWS, CELL, LINE, PAD] = [120, 30, 8.4, 18, 10];
 const [INK, PAPER] = ["#d8dee4", "#16191d"];
@@ -66,7 +66,7 @@ function toSvg(screen: Screen): string {
 export async function picture(): Promise<string> {
   const environment = newUser({ environment: { COLORTERM: "truecolor" } });
   const cwd = join(import.meta.dirname, "../../..");
-  const demo = new Screen(process.execPath, ["--import", "tsx", "examples/demo.ts"], {
+  const demo = new Screen(process.execPath, ["examples/demo.ts"], {
     cwd,
     environment,
     columns: COLUMNS,

@@ -1,9 +1,9 @@
 // The two reference pages, made from the command table and the settings schema.
 import { format } from "prettier";
 import * as z from "zod/mini";
-import type { Command } from "../src/app/feature.js";
-import { features } from "../src/app/features.js";
-import { projectSchema, userSchema } from "../src/settings/schema.js";
+import type { Command } from "../src/app/feature.ts";
+import { features } from "../src/app/features.ts";
+import { projectSchema, userSchema } from "../src/settings/schema.ts";
 
 /** Where each key context applies, in words. */
 const PLACES: Record<string, string> = {

@@ -1,9 +1,7 @@
-import { cachePath } from "./paths.js";
+import { enableCompileCache } from "node:module";
+import { cachePath } from "./paths.ts";
 
-/** From Node 22 on, the files that load after this call are compiled once and kept. */
+/** The files that load after this call are compiled once and kept. */
 export function useCompileCache(): void {
-  const { enableCompileCache } = process.getBuiltinModule("node:module") as {
-    enableCompileCache?: (folder: string) => unknown;
-  };
-  enableCompileCache?.(cachePath("compiled"));
+  enableCompileCache(cachePath("compiled"));
 }

@@ -14,14 +14,14 @@ import { Follower, hookStatus } from "@shijimi/ide-bridge/follow";
 import { NeovimHost } from "@shijimi/ide-bridge/neovim";
 import { CommandTracker } from "@shijimi/shell-integration";
 import { LocalTerminal, TerminalClient } from "@shijimi/shell-integration/terminal";
-import { describe, expect, it, onTestFinished } from "vitest";
-import { scripted } from "../../acp/test/support.js";
-import { scriptedModel } from "../../core/test/support/chat.js";
-import { propose } from "../../core/test/support/plans.js";
-import { git, repository, scratch } from "../../core/test/support/sandbox.js";
-import { Client, diskHost } from "../../ide-bridge/test/support/client.js";
-import { stopDaemon } from "../../shell-integration/test/support/daemon.js";
-import { exited, homeOptions } from "../../shell-integration/test/support/shell.js";
+import { describe, expect, it, onTestFinished, vi } from "vitest";
+import { scripted } from "../../acp/test/support.ts";
+import { scriptedModel } from "../../core/test/support/chat.ts";
+import { propose } from "../../core/test/support/plans.ts";
+import { git, repository, scratch } from "../../core/test/support/sandbox.ts";
+import { Client, diskHost } from "../../ide-bridge/test/support/client.ts";
+import { stopDaemon } from "../../shell-integration/test/support/daemon.ts";
+import { exited, homeOptions } from "../../shell-integration/test/support/shell.ts";
 
 const FILES = { "a.txt": "one\n" };
 const EDIT = { edit: "a.txt", from: "one", to: "two" };
@@ -260,6 +260,30 @@ describe("after close", () => {
     const [thing, ...calls] = await make();
     await Promise.all([thing.close(), thing.close()]);
     for (const call of calls) expect(await outcome(call)).toMatchObject({ code: "closed" });
+  });
+
+  it("is where `await using` leaves each thing", async () => {
+    const root = repository(FILES);
+    const host = diskHost(root);
+    const manager = new AgentManager({ host, agent });
+    const things = [
+      manager.session(),
+      manager,
+      new PullRequestWatcher({ github: { currentPullRequest: async () => null } }),
+      new NeovimHost({ root, socket: never() }),
+      await terminalClient(),
+      ...(await Promise.all(
+        [Chat, RepositoryWatcher, IdeBridge, ControlServer].map((Thing) => Thing.open({ root, host })),
+      )),
+      ...(await Promise.all(TERMINALS.map(([, open]) => open({ command: "cat" })))),
+    ];
+    for (const thing of things) {
+      const close = vi.spyOn(thing, "close");
+      {
+        await using _thing = thing;
+      }
+      expect(close.mock.settledResults).toEqual([{ type: "fulfilled", value: undefined }]);
+    }
   });
 
   it("the process ends by itself, having printed nothing", async () => {

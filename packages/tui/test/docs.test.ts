@@ -1,13 +1,13 @@
 import { execFile } from "node:child_process";
-import { chmodSync, existsSync, mkdirSync, mkdtempSync, readFileSync, rmSync } from "node:fs";
+import { chmodSync, existsSync, readFileSync, symlinkSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { promisify } from "node:util";
 import { scriptedProgram } from "@shijimi/acp/testing";
 import { parse } from "smol-toml";
-import { describe, expect, it, onTestFinished } from "vitest";
-import { git, repository, scratch, writeFiles } from "../../core/test/support/sandbox.js";
-import { referencePages } from "../scripts/reference.js";
-import { userSchema } from "../src/settings/schema.js";
+import { describe, expect, it } from "vitest";
+import { git, repository, scratch, writeFiles } from "../../core/test/support/sandbox.ts";
+import { referencePages } from "../scripts/reference.ts";
+import { userSchema } from "../src/settings/schema.ts";
 
 const ROOT = join(import.meta.dirname, "../../..");
 const read = (path) => readFileSync(join(ROOT, path), "utf8");
@@ -35,9 +35,8 @@ it("every link between pages leads somewhere", () => {
 
 /** A folder from which the packages can be imported by name. */
 function sampleFolder() {
-  mkdirSync(join(ROOT, "node_modules/.cache"), { recursive: true });
-  const folder = mkdtempSync(join(ROOT, "node_modules/.cache/samples-"));
-  onTestFinished(() => rmSync(folder, { recursive: true }));
+  const folder = scratch();
+  symlinkSync(join(ROOT, "node_modules"), join(folder, "node_modules"));
   return folder;
 }
 
@@ -51,8 +50,8 @@ it("every TypeScript sample and example compiles", async () => {
     noEmit: true,
     skipLibCheck: true,
     module: "NodeNext",
-    target: "ES2023",
-    lib: ["ES2023"],
+    target: "ESNext",
+    lib: ["ESNext"],
     types: ["node"],
   };
   const config = {
@@ -68,7 +67,7 @@ it("every TypeScript sample and example compiles", async () => {
   });
   const tsc = promisify(execFile)(
     process.execPath,
-    [join(ROOT, "node_modules/typescript/bin/tsc"), "-p", "."],
+    [join(ROOT, "node_modules/@typescript/native/bin/tsc"), "-p", "."],
     { cwd: folder },
   );
   expect(Object.keys(files).length).toBeGreaterThan(4);
@@ -93,14 +92,10 @@ describe("the first sample of a page, when run", () => {
     writeFiles(bin, { "claude-agent-acp": `#!/bin/sh\nexec '${[command, ...args].join("' '")}'\n` });
     chmodSync(join(bin, "claude-agent-acp"), 0o755);
     writeFiles(folder, { "sample.mts": adapt(Object.fromEntries(samples("ts"))[`${page}.0`]) });
-    const { stdout } = await promisify(execFile)(
-      process.execPath,
-      [join(ROOT, "node_modules/tsx/dist/cli.mjs"), join(folder, "sample.mts")],
-      {
-        cwd: repository({ "add.js": "a - b\n" }),
-        env: { ...process.env, PATH: `${bin}:${process.env.PATH}` },
-      },
-    );
+    const { stdout } = await promisify(execFile)(process.execPath, [join(folder, "sample.mts")], {
+      cwd: repository({ "add.js": "a - b\n" }),
+      env: { ...process.env, PATH: `${bin}:${process.env.PATH}` },
+    });
     return stdout;
   }
 

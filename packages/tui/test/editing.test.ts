@@ -1,8 +1,8 @@
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, it } from "vitest";
-import { scratch } from "../../core/test/support/sandbox.js";
-import { startEditor } from "./support/editor.js";
+import { scratch } from "../../core/test/support/sandbox.ts";
+import { startEditor } from "./support/editor.ts";
 
 /** Each case is the text, the keys, and the text that is then saved. `⎋` is Esc; sent with `i` or `t`, it would be Alt. */
 const CASES = {
@@ -78,6 +78,7 @@ const CASES = {
     ["a.b axb a.b\n", "vllv*nd", "a.b axb \n"],
     ["one two one\n", "*nd", "one two \n"],
     ["one stone one\n", "*nd", "one stone \n"],
+    ["One one One\n", "*nd", "One one \n"],
     ["x a-b\n", "/a\\-.\rd", "x \n"],
     ["a1 b2\nc3\n", "xs\\d\rc-⎋", "a- b-\nc3\n"],
     ["x a b a b\n", "/a\r/b\r/\x1b[A\x1b[A\rd", "x a b  b\n"],

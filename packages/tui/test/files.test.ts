@@ -13,12 +13,12 @@ import {
   writeFileSync,
 } from "node:fs";
 import { join } from "node:path";
-import fc from "fast-check";
+import * as fc from "fast-check";
 import { describe, expect, it, onTestFinished } from "vitest";
-import { lacks, scratch } from "../../core/test/support/sandbox.js";
-import { decode, encode } from "../src/editor/bytes.js";
-import { newUser, SHIJIMI, startEditor } from "./support/editor.js";
-import { Screen } from "./support/screen.js";
+import { lacks, scratch } from "../../core/test/support/sandbox.ts";
+import { decode, encode } from "../src/editor/bytes.ts";
+import { newUser, SHIJIMI, startEditor } from "./support/editor.ts";
+import { Screen } from "./support/screen.ts";
 
 async function open(content, options = {}) {
   const cwd = scratch({ "a.txt": content });
@@ -71,12 +71,12 @@ describe("saving", () => {
     expect(readFileSync(path)).toEqual(Buffer.concat([Buffer.from("Z"), bytes]));
   });
 
-  it("gives back any bytes", () => {
+  it("gives back any bytes", async () => {
     const pieces = fc.oneof(
       fc.uint8Array(),
       fc.constantFrom("\n", "\ufeff", "日本😀", "\u{10080}").map((text) => Buffer.from(text)),
     );
-    fc.assert(
+    await fc.assert(
       fc.property(fc.array(pieces), (parts) =>
         encode(decode(Buffer.concat(parts))).equals(Buffer.concat(parts)),
       ),

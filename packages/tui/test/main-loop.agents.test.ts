@@ -1,11 +1,11 @@
 import { join } from "node:path";
 import { stringify } from "smol-toml";
 import { expect, it, onTestFinished } from "vitest";
-import { claude } from "../../acp/test/lab/agents.js";
-import { ScriptedModel } from "../../acp/test/lab/model.js";
-import { repository } from "../../core/test/support/sandbox.js";
-import { newUser, startEditor } from "./support/editor.js";
-import { BROKEN, CAUSE, playMainLoop } from "./support/main-loop.js";
+import { claude } from "../../acp/test/lab/agents.ts";
+import { ScriptedModel } from "../../acp/test/lab/model.ts";
+import { repository } from "../../core/test/support/sandbox.ts";
+import { newUser, startEditor } from "./support/editor.ts";
+import { BROKEN, CAUSE, playMainLoop } from "./support/main-loop.ts";
 
 it("goes from a failed command to a reviewed fix with the real claude-agent-acp", async () => {
   const model = await ScriptedModel.open();

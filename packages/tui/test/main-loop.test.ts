@@ -1,9 +1,9 @@
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, it } from "vitest";
-import { repository, scratch } from "../../core/test/support/sandbox.js";
-import { newUser, startEditor } from "./support/editor.js";
-import { BROKEN, failACommand, playMainLoop, scriptedSettings } from "./support/main-loop.js";
+import { repository, scratch } from "../../core/test/support/sandbox.ts";
+import { newUser, startEditor } from "./support/editor.ts";
+import { BROKEN, failACommand, playMainLoop, scriptedSettings } from "./support/main-loop.ts";
 
 async function start({ settings = scriptedSettings(), make = repository, ...size } = {}) {
   const cwd = make({ "t.js": BROKEN });

@@ -2,13 +2,13 @@ import { execFile } from "node:child_process";
 import { rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { promisify } from "node:util";
-import fc from "fast-check";
+import * as fc from "fast-check";
 import { describe, expect, it, onTestFinished } from "vitest";
-import { git, repository, scratch } from "../../core/test/support/sandbox.js";
-import { Decoder } from "../src/screen/decoder.js";
-import { Framer } from "../src/screen/framer.js";
-import { newUser, SHIJIMI, startEditor } from "./support/editor.js";
-import { Screen } from "./support/screen.js";
+import { git, repository, scratch } from "../../core/test/support/sandbox.ts";
+import { Decoder } from "../src/screen/decoder.ts";
+import { Framer } from "../src/screen/framer.ts";
+import { newUser, SHIJIMI, SHJ, startEditor } from "./support/editor.ts";
+import { Screen } from "./support/screen.ts";
 
 const show = (files, options = {}) =>
   startEditor({
@@ -42,12 +42,12 @@ describe("terminal input", () => {
       .sort((a, b) => a - b)
       .map((from, index, all) => bytes.subarray(from, all[index + 1]));
 
-  it("is framed the same however it is split", () => {
+  it("is framed the same however it is split", async () => {
     const frame = fc.oneof(
       fc.constantFrom(...UNITS).map((text) => ({ paste: false, text })),
       fc.array(fc.constantFrom(...UNITS, "\x1b[201")).map((units) => ({ paste: true, text: units.join("") })),
     );
-    fc.assert(
+    await fc.assert(
       fc.property(fc.array(frame), fc.array(fc.nat()), (sent, cuts) => {
         const bytes = Buffer.from(
           sent.map(({ paste, text }) => (paste ? `\x1b[200~${text}\x1b[201~` : text)).join(""),
@@ -58,10 +58,10 @@ describe("terminal input", () => {
     );
   });
 
-  it("never throws or drops text, whatever the bytes", () => {
+  it("never throws or drops text, whatever the bytes", async () => {
     const decoder = new Decoder();
     const byte = fc.oneof(fc.constantFrom(...Buffer.from("\x1b\x1b[[<;0123MmO]R\x07\\")), fc.nat(255));
-    fc.assert(
+    await fc.assert(
       fc.property(fc.array(byte, { size: "medium" }), fc.array(fc.nat()), (noise, cuts) => {
         const bytes = Buffer.from([...noise, 10]);
         const all = frames(split(bytes, cuts));
@@ -380,6 +380,18 @@ describe("the terminal", () => {
   });
 });
 
+it.each([SHIJIMI, SHJ])("an older Node is named before anything else runs (%#)", async (program) => {
+  const older = 'data:text/javascript,Object.defineProperty(process.versions,"node",{value:"24.1.0"})';
+  const run = promisify(execFile)(process.execPath, ["--import", older, program, "--help"], {
+    env: newUser(),
+  });
+  await expect(run).rejects.toMatchObject({
+    code: 1,
+    stdout: "",
+    stderr: expect.stringContaining(`Node 26 or later is needed, and ${process.execPath} is 24.1.0`),
+  });
+});
+
 it("shows after any keys just what a fresh frame would", async () => {
   const text = Array.from(
     { length: 80 },
@@ -396,7 +408,7 @@ it("shows after any keys just what a fresh frame would", async () => {
   );
   let round = 0;
   await fc.assert(
-    fc.asyncProperty(keys, async (pressed) => {
+    fc.property(keys, async (pressed) => {
       // Each key gets a frame of its own, which ends with a message that says so.
       for (const key of pressed) {
         editor.press(key, `:n${++round}\r`);

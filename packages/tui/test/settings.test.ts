@@ -1,6 +1,6 @@
 import { describe, expect, it } from "vitest";
-import { repository, scratch } from "../../core/test/support/sandbox.js";
-import { newUser, shj, startEditor } from "./support/editor.js";
+import { repository, scratch } from "../../core/test/support/sandbox.ts";
+import { newUser, shj, startEditor } from "./support/editor.ts";
 
 async function problems(settings, project) {
   const cwd = scratch(project === undefined ? {} : { ".shijimi/config.toml": project });

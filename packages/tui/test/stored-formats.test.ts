@@ -6,10 +6,10 @@ import { join } from "node:path";
 import { CheckpointStore, Repository } from "@shijimi/core/git";
 import { GitHub, Review } from "@shijimi/core/review";
 import { describe, expect, it, onTestFinished } from "vitest";
-import { MockGitHub } from "../../core/test/support/github.js";
-import { topicBranch } from "../../core/test/support/pull-request.js";
-import { git, lacks, repository, scratch, writeFiles } from "../../core/test/support/sandbox.js";
-import { newUser, shj, startEditor } from "./support/editor.js";
+import { MockGitHub } from "../../core/test/support/github.ts";
+import { topicBranch } from "../../core/test/support/pull-request.ts";
+import { git, lacks, repository, scratch, writeFiles } from "../../core/test/support/sandbox.ts";
+import { newUser, shj, startEditor } from "./support/editor.ts";
 
 const sha256 = (text) => createHash("sha256").update(text).digest("hex");
 const writeJson = (folder, files) =>

@@ -2,8 +2,8 @@ import { setImmediate } from "node:timers/promises";
 import { setFlagsFromString } from "node:v8";
 import { runInNewContext } from "node:vm";
 import { expect, it } from "vitest";
-import { Surface } from "../src/screen/surface.js";
-import { TextView } from "../src/widgets/text-view.js";
+import { Surface } from "../src/screen/surface.ts";
+import { TextView } from "../src/widgets/text-view.ts";
 
 it("lets go of blocks long off screen, and shows them again when scrolled back", async () => {
   setFlagsFromString("--expose-gc");

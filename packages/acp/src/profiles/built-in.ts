@@ -1,10 +1,10 @@
 import which from "which";
-import type { AgentCommand } from "../wire/process.js";
-import { claude } from "./claude.js";
-import { codex } from "./codex.js";
-import { gemini } from "./gemini.js";
-import type { AgentProfile } from "./profile.js";
-import { scripted } from "./scripted.js";
+import type { AgentCommand } from "../wire/process.ts";
+import { claude } from "./claude.ts";
+import { codex } from "./codex.ts";
+import { gemini } from "./gemini.ts";
+import type { AgentProfile } from "./profile.ts";
+import { scripted } from "./scripted.ts";
 
 /** Claude, Gemini, Codex, and the scripted agent of `@shijimi/acp/testing`. */
 export const builtInProfiles: readonly AgentProfile[] = [claude, gemini, codex, scripted];

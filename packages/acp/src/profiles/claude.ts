@@ -1,4 +1,4 @@
-import type { Access, AgentProfile } from "./profile.js";
+import type { Access, AgentProfile } from "./profile.ts";
 
 /** An `ask` rule beats every allow rule and mode, in subagents too. */
 const ASKED = [

@@ -16,7 +16,7 @@ import { readdir, readFile, rm } from "node:fs/promises";
 import { join } from "node:path";
 import { errorCode } from "@shijimi/core";
 import { realPath } from "@shijimi/core/system";
-import type { AgentLaunch } from "./profile.js";
+import type { AgentLaunch } from "./profile.ts";
 
 /** Linked before they exist, so that Codex makes them in the real home. */
 const EARLY_FILES = ["auth.json", "auth.lock", "config.toml"];

@@ -1,9 +1,9 @@
 import { existsSync } from "node:fs";
 import { dirname, join, resolve, sep } from "node:path";
 import { realPath } from "@shijimi/core/system";
-import { standInHome } from "./codex-home.js";
-import type { AgentProfile } from "./profile.js";
-import { readSettings, type Table, table } from "./settings-file.js";
+import { standInHome } from "./codex-home.ts";
+import type { AgentProfile } from "./profile.ts";
+import { readSettings, type Table, table } from "./settings-file.ts";
 
 const SYSTEM_FOLDER = "/etc/codex";
 

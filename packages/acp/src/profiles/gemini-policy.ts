@@ -3,8 +3,8 @@
 import { readdir } from "node:fs/promises";
 import { join } from "node:path";
 import { stringify } from "smol-toml";
-import type { Access } from "./profile.js";
-import { readSettings, strings, type Table, table } from "./settings-file.js";
+import type { Access } from "./profile.ts";
+import { readSettings, strings, type Table, table } from "./settings-file.ts";
 
 /** One of the user's rules. `rank` is Gemini's: the tier, plus a thousandth of the priority. */
 export type Rule = Table & { readonly rank: number };

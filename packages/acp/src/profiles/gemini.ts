@@ -1,9 +1,9 @@
 import { createHash } from "node:crypto";
 import { readdir, rm, stat } from "node:fs/promises";
 import { dirname, join, resolve } from "node:path";
-import { ASKING_MODES, policies, rulesIn, rulesOf, section, TIERS } from "./gemini-policy.js";
-import type { AgentProfile, AgentLaunch, LaunchContext } from "./profile.js";
-import { readSettings, strings, type Table, table } from "./settings-file.js";
+import { ASKING_MODES, policies, rulesIn, rulesOf, section, TIERS } from "./gemini-policy.ts";
+import type { AgentProfile, AgentLaunch, LaunchContext } from "./profile.ts";
+import { readSettings, strings, type Table, table } from "./settings-file.ts";
 
 const SYSTEM_FOLDERS: Partial<Record<NodeJS.Platform, string>> = {
   darwin: "/Library/Application Support/GeminiCli",

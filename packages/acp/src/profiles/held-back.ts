@@ -1,7 +1,7 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
-import type { AgentProfile } from "./profile.js";
-import { readSettings, strings, table } from "./settings-file.js";
+import type { AgentProfile } from "./profile.ts";
+import { readSettings, strings, table } from "./settings-file.ts";
 
 /** Hooks, the deepest of the settings, sit five levels down. */
 const MAX_DEPTH = 12;

@@ -1,4 +1,4 @@
-import type { AgentProfile } from "./profile.js";
+import type { AgentProfile } from "./profile.ts";
 
 /** The agent of `@shijimi/acp/testing`. It is told its access, and skips the steps that this rules out. */
 export const scripted: AgentProfile = {

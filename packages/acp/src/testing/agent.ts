@@ -4,9 +4,9 @@ import { appendFileSync, mkdirSync, readdirSync, readFileSync } from "node:fs";
 import { basename, join } from "node:path";
 import { Readable, Writable } from "node:stream";
 import * as acp from "@agentclientprotocol/sdk";
-import { scripted } from "../profiles/scripted.js";
-import type { Script } from "./script.js";
-import { play, type Stage } from "./steps.js";
+import { scripted } from "../profiles/scripted.ts";
+import type { Script } from "./script.ts";
+import { play, type Stage } from "./steps.ts";
 
 interface Session {
   readonly cwd: string;

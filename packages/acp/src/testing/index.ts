@@ -5,15 +5,15 @@
 import { writeFileSync } from "node:fs";
 import { resolve } from "node:path";
 import { fileURLToPath } from "node:url";
-import type { AgentStreams } from "../wire/process.js";
-import type { Script } from "./script.js";
+import type { AgentStreams } from "../wire/process.ts";
+import type { Script } from "./script.ts";
 
-export type { Script, ScriptedTurn, ScriptStep } from "./script.js";
+export type { Script, ScriptedTurn, ScriptStep } from "./script.ts";
 
 /** The scripted agent, run in this process. Pass it to `AgentManager` as `agent`. */
 export function scriptedAgent(script: Script): AgentStreams {
   return async (input, output) => {
-    const { serve } = await import("./agent.js");
+    const { serve } = await import("./agent.ts");
     const { code, stderr } = await serve(script, input, output);
     if (stderr) throw new Error(stderr);
     return code;

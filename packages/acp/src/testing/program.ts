@@ -1,7 +1,7 @@
 // The scripted agent as a program: `node program.js script.json`.
 import { readFileSync } from "node:fs";
-import { serve } from "./agent.js";
-import type { Script } from "./script.js";
+import { serve } from "./agent.ts";
+import type { Script } from "./script.ts";
 
 const script = JSON.parse(readFileSync(process.argv[2] ?? "script.json", "utf8")) as Script;
 process.stdout.on("error", () => process.exit());

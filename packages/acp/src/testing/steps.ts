@@ -8,7 +8,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { promisify } from "node:util";
 import type { AgentContext, RequestPermissionResponse } from "@agentclientprotocol/sdk";
 import { errorMessage } from "@shijimi/core";
-import type { ScriptStep } from "./script.js";
+import type { ScriptStep } from "./script.ts";
 
 /** What the steps of one turn work with. */
 export interface Stage {

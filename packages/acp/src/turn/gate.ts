@@ -2,12 +2,12 @@ import { isAbsolute } from "node:path";
 import type { PermissionOption, ReadTextFileRequest, WriteTextFileRequest } from "@agentclientprotocol/sdk";
 import { errorMessage, ShijimiError } from "@shijimi/core";
 import { realPath, writeWhole } from "@shijimi/core/system";
-import type { Access } from "../profiles/profile.js";
-import { pathsOf, type ToolCall, type Transcript } from "../transcript.js";
-import type { ToolCallPatch } from "../wire/schemas.js";
-import type { Requests } from "./requests.js";
-import { readDisk, withWholeFiles } from "./whole-files.js";
-import type { Workspace } from "./workspace.js";
+import type { Access } from "../profiles/profile.ts";
+import { pathsOf, type ToolCall, type Transcript } from "../transcript.ts";
+import type { ToolCallPatch } from "../wire/schemas.ts";
+import type { Requests } from "./requests.ts";
+import { readDisk, withWholeFiles } from "./whole-files.ts";
+import type { Workspace } from "./workspace.ts";
 
 const onlyLooks = ({ kind, diffs }: ToolCall): boolean =>
   (kind === "read" || kind === "search") && diffs.length === 0;
@@ -17,6 +17,12 @@ let ownCalls = 0;
 
 /** Decides, for one turn, what the agent may read, write and run. */
 export class Gate {
+  readonly access: Access;
+  readonly workspace: Workspace;
+  readonly transcript: Transcript;
+  readonly requests: Requests;
+  /** Aborts when the turn is cancelled or over. */
+  readonly signal: AbortSignal;
   /** How many requests were refused without asking the user. */
   refusals = 0;
   /** The calls whose requests the agent took back before the user had answered. */
@@ -27,13 +33,18 @@ export class Gate {
   readonly #writers = new Map<string, readonly string[]>();
 
   constructor(
-    readonly access: Access,
-    readonly workspace: Workspace,
-    readonly transcript: Transcript,
-    readonly requests: Requests,
-    /** Aborts when the turn is cancelled or over. */
-    readonly signal: AbortSignal,
-  ) {}
+    access: Access,
+    workspace: Workspace,
+    transcript: Transcript,
+    requests: Requests,
+    signal: AbortSignal,
+  ) {
+    this.access = access;
+    this.workspace = workspace;
+    this.transcript = transcript;
+    this.requests = requests;
+    this.signal = signal;
+  }
 
   /** Options are chosen by kind: their ids and order differ between agents. */
   async permit(
@@ -101,7 +112,7 @@ export class Gate {
   #mayWrite(path: string): boolean {
     const inside = this.workspace.inside(path) !== undefined;
     if (inside && this.access === "own") return true;
-    return [...this.#writers].some(([id, paths]) => {
+    return this.#writers.entries().some(([id, paths]) => {
       const status = this.transcript.call(id)?.status;
       return (
         (status === "pending" || status === "in_progress") &&

@@ -3,8 +3,8 @@ import { join } from "node:path";
 import { errorMessage, ShijimiError } from "@shijimi/core";
 import type { Checkpoint, CheckpointStore, Recording } from "@shijimi/core/git";
 import { realPath } from "@shijimi/core/system";
-import type { Transcript } from "../transcript.js";
-import type { Workspace } from "./workspace.js";
+import type { Transcript } from "../transcript.ts";
+import type { Workspace } from "./workspace.ts";
 
 /** A buffer that turns clean was saved, not reloaded, if its file was written this recently. */
 const JUST_SAVED_MS = 2000;
@@ -39,13 +39,16 @@ function absorbSaves({ host }: Workspace, recording: Recording): () => Promise<v
 
 /** The checkpoints of one session's turns. */
 export class History {
+  readonly workspace: Workspace;
+  readonly transcript: Transcript;
+  readonly store: () => Promise<CheckpointStore>;
   readonly #turns: { checkpoint: Checkpoint; entry: number }[] = [];
 
-  constructor(
-    readonly workspace: Workspace,
-    readonly transcript: Transcript,
-    readonly store: () => Promise<CheckpointStore>,
-  ) {}
+  constructor(workspace: Workspace, transcript: Transcript, store: () => Promise<CheckpointStore>) {
+    this.workspace = workspace;
+    this.transcript = transcript;
+    this.store = store;
+  }
 
   /** The latest turn that changed files and is not undone. */
   get latest(): Checkpoint | undefined {

@@ -1,17 +1,18 @@
 import { randomUUID } from "node:crypto";
+import { addAbortListener } from "node:events";
 import { errorCode, errorMessage, ShijimiError } from "@shijimi/core";
 import type { Checkpoint } from "@shijimi/core/git";
-import type { Guard } from "../launcher.js";
-import type { Link } from "../link.js";
-import type { Links } from "../links.js";
-import { proposedFixIn } from "../proposed-fix.js";
-import type { FixProposal, Quote, Task } from "../tasks.js";
-import type { Transcript } from "../transcript.js";
-import { Gate } from "./gate.js";
-import type { History } from "./history.js";
-import { Prompt } from "./prompt.js";
-import type { Requests } from "./requests.js";
-import type { Workspace } from "./workspace.js";
+import type { Guard } from "../launcher.ts";
+import type { Link } from "../link.ts";
+import type { Links } from "../links.ts";
+import { proposedFixIn } from "../proposed-fix.ts";
+import type { FixProposal, Quote, Task } from "../tasks.ts";
+import type { Transcript } from "../transcript.ts";
+import { Gate } from "./gate.ts";
+import type { History } from "./history.ts";
+import { Prompt } from "./prompt.ts";
+import type { Requests } from "./requests.ts";
+import type { Workspace } from "./workspace.ts";
 
 /** How a turn ended. */
 export interface Turn {
@@ -55,6 +56,7 @@ const STOPPED_SHORT = new Map([
 
 /** One turn, from being asked for to its outcome. */
 export class Job {
+  readonly task: Task;
   readonly cancel = new AbortController();
   /** Set once the agent is ready for the prompt. */
   gate: Gate | undefined;
@@ -63,10 +65,8 @@ export class Job {
   readonly #parts: JobParts;
   #reply = "";
 
-  constructor(
-    readonly task: Task,
-    parts: JobParts,
-  ) {
+  constructor(task: Task, parts: JobParts) {
+    this.task = task;
     this.#parts = parts;
   }
 
@@ -168,24 +168,18 @@ export class Job {
     } = this;
     const { blocks, whole } = await new Prompt(workspace, link).build(task, missed);
     signal.throwIfAborted();
-    let timer: NodeJS.Timeout | undefined;
-    const interrupt = (): void => {
+    using timers = new DisposableStack();
+    using _listener = addAbortListener(signal, () => {
       link.agent.connection.cancel(link.id);
-      timer = setTimeout(() => void links.drop(link), CANCEL_GRACE_MS);
-    };
-    signal.addEventListener("abort", interrupt);
-    try {
-      let stopReason = await links.prompt(link, blocks);
-      for (let nudges = 0; task.readOnly && nudges < Math.min(gate.refusals, MAX_NUDGES); nudges++) {
-        if (stopReason !== "cancelled" || signal.aborted) break;
-        stopReason = await links.prompt(link, [{ type: "text", text: NUDGE }]);
-      }
-      this.caughtUp = whole && !task.readOnly;
-      return stopReason;
-    } finally {
-      signal.removeEventListener("abort", interrupt);
-      clearTimeout(timer);
+      timers.use(setTimeout(() => void links.drop(link), CANCEL_GRACE_MS));
+    });
+    let stopReason = await links.prompt(link, blocks);
+    for (let nudges = 0; task.readOnly && nudges < Math.min(gate.refusals, MAX_NUDGES); nudges++) {
+      if (stopReason !== "cancelled" || signal.aborted) break;
+      stopReason = await links.prompt(link, [{ type: "text", text: NUDGE }]);
     }
+    this.caughtUp = whole && !task.readOnly;
+    return stopReason;
   }
 
   /** Gives the checkpoint back if its changes can be the agent's. */

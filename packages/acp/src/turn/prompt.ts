@@ -3,9 +3,9 @@ import { basename, resolve } from "node:path";
 import { pathToFileURL } from "node:url";
 import type { ContentBlock } from "@agentclientprotocol/sdk";
 import { codeBlock, ShijimiError } from "@shijimi/core";
-import type { Link } from "../link.js";
-import type { Quote, Task } from "../tasks.js";
-import type { Workspace } from "./workspace.js";
+import type { Link } from "../link.ts";
+import type { Quote, Task } from "../tasks.ts";
+import type { Workspace } from "./workspace.ts";
 
 /** More than a model can read. A larger prompt is refused, never cut. */
 const MAX_PROMPT_CHARACTERS = 4 * 2 ** 20;
@@ -37,14 +37,16 @@ function clip(log: string): string {
 
 /** Builds what is sent for one turn. */
 export class Prompt {
+  readonly workspace: Workspace;
+  readonly link: Link;
   readonly #blocks: ContentBlock[] = [];
   #escaped = false;
   #size = 0;
 
-  constructor(
-    readonly workspace: Workspace,
-    readonly link: Link,
-  ) {}
+  constructor(workspace: Workspace, link: Link) {
+    this.workspace = workspace;
+    this.link = link;
+  }
 
   /** `earlier` is what the agent missed: the results of read-only turns, which ran apart from its conversation. */
   async build(

@@ -1,6 +1,6 @@
 import type { CreateElicitationRequest, CreateElicitationResponse } from "@agentclientprotocol/sdk";
-import { strings, table } from "../profiles/settings-file.js";
-import type { Field, Requests } from "./requests.js";
+import { strings, table } from "../profiles/settings-file.ts";
+import type { Field, Requests } from "./requests.ts";
 
 const FIELD_TYPES = new Map<unknown, Field["type"]>([
   ["number", "number"],

@@ -1,5 +1,5 @@
-import type { Choice } from "../link.js";
-import type { ToolCall } from "../transcript.js";
+import type { Choice } from "../link.ts";
+import type { ToolCall } from "../transcript.ts";
 
 /** The agent wants to use a tool. There is no "always": agents save that answer where it outlives any guard. */
 export interface PermissionRequest {
@@ -56,13 +56,15 @@ const MAX_OPEN_REQUESTS = 100;
 
 /** The requests that wait for the user, oldest first. */
 export class Requests {
+  /** Returns false when nobody is there to answer. */
+  readonly onOpen: (request: UserRequest) => boolean;
+  readonly onClose: () => void;
   readonly open: UserRequest[] = [];
 
-  constructor(
-    /** Returns false when nobody is there to answer. */
-    readonly onOpen: (request: UserRequest) => boolean,
-    readonly onClose: () => void,
-  ) {}
+  constructor(onOpen: (request: UserRequest) => boolean, onClose: () => void) {
+    this.onOpen = onOpen;
+    this.onClose = onClose;
+  }
 
   /** The answer, or `undefined` once `signal` aborts. */
   wait<T>(make: (settle: (answer: T) => void) => UserRequest, signal: AbortSignal): Promise<T | undefined> {

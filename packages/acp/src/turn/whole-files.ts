@@ -3,8 +3,8 @@ import { basename, dirname } from "node:path";
 import { ShijimiError } from "@shijimi/core";
 import { readContent } from "@shijimi/core/git";
 import { realPath } from "@shijimi/core/system";
-import { table } from "../profiles/settings-file.js";
-import type { ToolCall, ToolDiff } from "../transcript.js";
+import { table } from "../profiles/settings-file.ts";
+import type { ToolCall, ToolDiff } from "../transcript.ts";
 
 /** A file's text, or `undefined` if there is no such file. It throws for bytes that are not UTF-8. */
 export async function readDisk(path: string): Promise<string | undefined> {

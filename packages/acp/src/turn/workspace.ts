@@ -4,7 +4,11 @@ import { isWithin, realPath } from "@shijimi/core/system";
 
 /** The host's files, compared by real path, so that no link or other spelling gets past a check. */
 export class Workspace {
-  constructor(readonly host: EditorHost) {}
+  readonly host: EditorHost;
+
+  constructor(host: EditorHost) {
+    this.host = host;
+  }
 
   /** The path relative to the root, or `undefined` if it lies outside. */
   inside(path: string): string | undefined {

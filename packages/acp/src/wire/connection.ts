@@ -1,9 +1,9 @@
 // The one module that loads the ACP SDK. It is imported while the agent starts.
 import * as acp from "@agentclientprotocol/sdk";
 import { errorCode, errorMessage, ShijimiError } from "@shijimi/core";
-import { readMessages } from "./framing.js";
-import type { RunningProgram } from "./process.js";
-import { type Answers, answers, notification, toolCall, type ToolCallPatch, type Update } from "./schemas.js";
+import { readMessages } from "./framing.ts";
+import type { RunningProgram } from "./process.ts";
+import { type Answers, answers, notification, toolCall, type ToolCallPatch, type Update } from "./schemas.ts";
 
 /** What an agent may tell and ask its client. A `signal` aborts when the agent withdraws its request. */
 export interface Client {

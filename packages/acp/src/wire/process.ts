@@ -1,7 +1,7 @@
 import { type ChildProcess, spawn as spawnPlain } from "node:child_process";
 import { PassThrough, type Readable, type Writable } from "node:stream";
 import { errorMessage } from "@shijimi/core";
-import spawn from "cross-spawn";
+import { spawn } from "cross-spawn";
 
 /** An agent that is a program. */
 export interface AgentCommand {
@@ -69,13 +69,13 @@ export function startProgram(
   { cwd, environment }: { cwd: string; environment: NodeJS.ProcessEnv },
 ): RunningProgram {
   const child = spawn(command, args, { cwd, env: environment, detached: HAS_GROUPS, windowsHide: true });
-  const [input, output] = [child.stdin!, child.stdout!];
+  const { stdin: input, stdout: output } = child;
   const watchdog = HAS_GROUPS && child.pid ? watch(child.pid) : undefined;
   const timers: NodeJS.Timeout[] = [];
   let running = true;
   let stderr = "";
   input.on("error", () => {});
-  child.stderr!.setEncoding("utf8").on("data", (text: string) => {
+  child.stderr.setEncoding("utf8").on("data", (text: string) => {
     stderr = (stderr + text).slice(-STDERR_TAIL_CHARACTERS);
   });
 
@@ -93,7 +93,7 @@ export function startProgram(
       signalGroup(child, "SIGKILL");
       watchdog?.kill("SIGKILL");
       child.on("close", () => finish(how));
-      timers.push(setTimeout(() => [output, child.stderr!].forEach((pipe) => pipe.destroy()), DRAIN_MS));
+      timers.push(setTimeout(() => [output, child.stderr].forEach((pipe) => pipe.destroy()), DRAIN_MS));
     });
   });
 

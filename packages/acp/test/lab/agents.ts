@@ -1,8 +1,8 @@
 // Points the real agent programs at a scripted model, from a throwaway home, and spells their tool calls.
 import { join } from "node:path";
 import { stringify as toml } from "smol-toml";
-import { scratch, writeFiles } from "../../../core/test/support/sandbox.js";
-import type { ScriptedModel, Step } from "./model.js";
+import { scratch, writeFiles } from "../../../core/test/support/sandbox.ts";
+import type { ScriptedModel, Step } from "./model.ts";
 
 export interface SetUp {
   model: ScriptedModel;

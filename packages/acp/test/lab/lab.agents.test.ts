@@ -2,9 +2,9 @@ import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { text } from "node:stream/consumers";
 import { expect, it, onTestFinished } from "vitest";
-import { repository } from "../../../core/test/support/sandbox.js";
-import { claude, codex, gemini } from "./agents.js";
-import { ScriptedModel } from "./model.js";
+import { repository } from "../../../core/test/support/sandbox.ts";
+import { claude, codex, gemini } from "./agents.ts";
+import { ScriptedModel } from "./model.ts";
 
 it.each([
   [claude, "claude", ["-p", "hello"]],

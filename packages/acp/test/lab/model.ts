@@ -3,7 +3,7 @@ import { once } from "node:events";
 import { createServer, type IncomingMessage, type ServerResponse } from "node:http";
 import type { AddressInfo } from "node:net";
 import { text as readText } from "node:stream/consumers";
-import { FORMATS, offeredTools, type ToolUse, wantsJson } from "./wire-formats.js";
+import { FORMATS, offeredTools, type ToolUse, wantsJson } from "./wire-formats.ts";
 
 /** One reply of the model: text, tool calls, both, or an HTTP error. */
 export interface Step extends Partial<ToolUse> {

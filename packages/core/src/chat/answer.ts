@@ -1,11 +1,12 @@
 // The loop of one question: evidence, at most two requests for more, and one chance to repair a bad reply.
+import { addAbortListener } from "node:events";
 import { z } from "zod";
-import { errorCode, errorMessage, ShijimiError } from "../conventions.js";
-import { plural } from "../text/plural.js";
-import { type Evidence, moreSchema } from "./evidence/evidence.js";
-import type { ChatModel, ModelRequest } from "./model.js";
-import { Reply } from "./reply.js";
-import type { TicketLink } from "./settings.js";
+import { errorCode, errorMessage, ShijimiError } from "../conventions.ts";
+import { plural } from "../text/plural.ts";
+import { type Evidence, moreSchema } from "./evidence/evidence.ts";
+import type { ChatModel, ModelRequest } from "./model.ts";
+import { Reply } from "./reply.ts";
+import type { TicketLink } from "./settings.ts";
 
 const MAX_REQUESTS_FOR_MORE = 2;
 /** Room for the largest plan, written as JSON. */
@@ -31,15 +32,9 @@ export async function streamReply(
       read(piece);
     }
   };
-  let abort = (): void => undefined;
-  try {
-    await Promise.race([
-      stream(),
-      new Promise<void>((resolve) => signal?.addEventListener("abort", (abort = () => resolve()))),
-    ]);
-  } finally {
-    signal?.removeEventListener("abort", abort);
-  }
+  const aborted = Promise.withResolvers<Event>();
+  using _listener = signal && addAbortListener(signal, aborted.resolve);
+  await Promise.race([stream(), aborted.promise]);
   signal?.throwIfAborted();
 }
 

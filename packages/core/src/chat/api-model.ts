@@ -1,6 +1,6 @@
 import type { AnthropicProvider } from "@ai-sdk/anthropic";
-import { errorMessage, ShijimiError } from "../conventions.js";
-import type { ChatModel } from "./model.js";
+import { errorMessage, ShijimiError } from "../conventions.ts";
+import type { ChatModel } from "./model.ts";
 
 /** A local model can take this long to read the evidence before its first word. */
 const DEFAULT_TIMEOUT_MS = 120_000;

@@ -1,13 +1,13 @@
 // Drafts the files that tell coding agents about a repository. Drafting writes nothing.
 import { basename } from "node:path";
 import { z } from "zod";
-import { errorMessage } from "../conventions.js";
-import { type FileEdit, readContent, writeEdits } from "../git/edits.js";
-import { type Abortable, Repository } from "../git/repository.js";
-import { Chat } from "./chat.js";
-import { Sources } from "./evidence/sources.js";
-import type { ChatModel } from "./model.js";
-import { withFileNames } from "./reply.js";
+import { errorMessage } from "../conventions.ts";
+import { type FileEdit, readContent, writeEdits } from "../git/edits.ts";
+import { type Abortable, Repository } from "../git/repository.ts";
+import { Chat } from "./chat.ts";
+import { Sources } from "./evidence/sources.ts";
+import type { ChatModel } from "./model.ts";
+import { withFileNames } from "./reply.ts";
 
 const LISTED_FOLDERS = 12;
 const CLAUDE_SETTINGS = ".claude/settings.json";

@@ -1,12 +1,12 @@
 import { isDeepStrictEqual } from "node:util";
-import { errorCode, errorMessage, ShijimiError } from "../conventions.js";
-import { Emitter } from "../emitter.js";
-import { type Abortable, Repository } from "../git/repository.js";
-import { checkHost, guardHost } from "../host/guards.js";
-import type { EditorHost } from "../host/host.js";
-import { maskSecrets } from "../secrets/mask.js";
-import { answer, streamReply } from "./answer.js";
-import { Evidence, type EvidenceFile } from "./evidence/evidence.js";
+import { errorCode, errorMessage, ShijimiError } from "../conventions.ts";
+import { Emitter } from "../emitter.ts";
+import { type Abortable, Repository } from "../git/repository.ts";
+import { checkHost, guardHost } from "../host/guards.ts";
+import type { EditorHost } from "../host/host.ts";
+import { maskSecrets } from "../secrets/mask.ts";
+import { answer, streamReply } from "./answer.ts";
+import { Evidence, type EvidenceFile } from "./evidence/evidence.ts";
 import {
   type HeldPin,
   holdPin,
@@ -15,14 +15,14 @@ import {
   type Pin,
   type PinRefusal,
   readPin,
-} from "./evidence/pins.js";
-import { Sources } from "./evidence/sources.js";
-import type { ChatModel, ModelMessage, ModelRequest } from "./model.js";
-import { checkPlan } from "./plans/check.js";
-import { describeResult, type Plan, RunnablePlan } from "./plans/plan.js";
-import { SUMMARY_SYSTEM, systemPrompt } from "./prompt.js";
-import { type Citation, Reply, withFileNames } from "./reply.js";
-import { type ChatSettings, checkSettings } from "./settings.js";
+} from "./evidence/pins.ts";
+import { Sources } from "./evidence/sources.ts";
+import type { ChatModel, ModelMessage, ModelRequest } from "./model.ts";
+import { checkPlan } from "./plans/check.ts";
+import { describeResult, type Plan, RunnablePlan } from "./plans/plan.ts";
+import { SUMMARY_SYSTEM, systemPrompt } from "./prompt.ts";
+import { type Citation, Reply, withFileNames } from "./reply.ts";
+import { type ChatSettings, checkSettings } from "./settings.ts";
 
 /** Room for a pasted log. */
 const MAX_QUESTION_LENGTH = 100_000;
@@ -224,6 +224,10 @@ export class Chat extends Emitter<ChatEvents> {
   close(): Promise<void> {
     this.#closing.abort(new ShijimiError("closed", "The chat has been closed."));
     return this.#stop();
+  }
+
+  [Symbol.asyncDispose](): Promise<void> {
+    return this.close();
   }
 
   /** Throws if the chat is closed already. */

@@ -2,7 +2,7 @@
  * Repository chat: answers with checked citations, and plans that can be undone.
  * @module @shijimi/core/chat
  */
-export { apiModel, type ApiModelOptions } from "./api-model.js";
+export { apiModel, type ApiModelOptions } from "./api-model.ts";
 export {
   type Assistant,
   type AssistantDraft,
@@ -10,15 +10,15 @@ export {
   type AssistantFileKind,
   type AssistantFilesOptions,
   draftAssistantFiles,
-} from "./assistant-files.js";
-export { Chat, type ChatEvents, type ChatOptions, type EvidencePreview, type Exchange } from "./chat.js";
-export type { EvidenceFile } from "./evidence/evidence.js";
-export type { Exclusion } from "./evidence/exclusions.js";
-export type { LineRange, Pin, PinRefusal } from "./evidence/pins.js";
-export type { ChatModel, ModelMessage, ModelRequest } from "./model.js";
-export type { RefPicture, StepDiff } from "./plans/forecast.js";
-export type { Plan, PlanStep, RunPlanOptions } from "./plans/plan.js";
-export { type Citation, citedLine } from "./reply.js";
+} from "./assistant-files.ts";
+export { Chat, type ChatEvents, type ChatOptions, type EvidencePreview, type Exchange } from "./chat.ts";
+export type { EvidenceFile } from "./evidence/evidence.ts";
+export type { Exclusion } from "./evidence/exclusions.ts";
+export type { LineRange, Pin, PinRefusal } from "./evidence/pins.ts";
+export type { ChatModel, ModelMessage, ModelRequest } from "./model.ts";
+export type { RefPicture, StepDiff } from "./plans/forecast.ts";
+export type { Plan, PlanStep, RunPlanOptions } from "./plans/plan.ts";
+export { type Citation, citedLine } from "./reply.ts";
 export type {
   ActionKind,
   Approval,
@@ -26,4 +26,4 @@ export type {
   RepositoryConventions,
   SettingsFile,
   TicketLink,
-} from "./settings.js";
+} from "./settings.ts";

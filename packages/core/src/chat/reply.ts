@@ -1,8 +1,7 @@
 // Reads a model's reply as it streams. Nothing comes out as a citation until it has been checked.
-import escapeStringRegexp from "escape-string-regexp";
-import type { Document } from "./evidence/excerpts.js";
-import type { LineRange } from "./evidence/pins.js";
-import type { TicketLink } from "./settings.js";
+import type { Document } from "./evidence/excerpts.ts";
+import type { LineRange } from "./evidence/pins.ts";
+import type { TicketLink } from "./settings.ts";
 
 /** What stands in an answer in place of a citation that failed its check. */
 const UNVERIFIED = "*(unverified citation removed)*";
@@ -48,7 +47,7 @@ const FILE_NAME = /^\S*\.(?!(?:com|org|net|io|dev|local|internal|test)$)[a-z]\w*
 function tokenPattern(names: Iterable<string>): RegExp {
   const spelled = [...names]
     .filter((name) => !PLAIN_NAME.test(name))
-    .map((name) => `${escapeStringRegexp(name)}|`);
+    .map((name) => `${RegExp.escape(name)}|`);
   return new RegExp(
     TOKEN.replace("NAMES|", () => spelled.join("")),
     "gu",
@@ -80,6 +79,10 @@ export function citedLine({ text, lines }: Citation, present: string): number {
 }
 
 export class Reply {
+  readonly #documents: ReadonlyMap<string, Document>;
+  /** The user's words, which the model may repeat, such as the lines of a stack trace. */
+  readonly #question: string;
+  readonly #tickets: readonly TicketLink[];
   /** As the model wrote it. */
   raw = "";
   readonly citations: Citation[] = [];
@@ -96,11 +99,13 @@ export class Reply {
   #fence: { mark: string; hidden: boolean } | undefined;
 
   constructor(
-    private readonly documents: ReadonlyMap<string, Document>,
-    /** The user's words, which the model may repeat, such as the lines of a stack trace. */
-    private readonly question: string,
-    private readonly tickets: readonly TicketLink[] = [],
+    documents: ReadonlyMap<string, Document>,
+    question: string,
+    tickets: readonly TicketLink[] = [],
   ) {
+    this.#documents = documents;
+    this.#question = question;
+    this.#tickets = tickets;
     this.#token = tokenPattern(documents.keys());
   }
 
@@ -172,7 +177,7 @@ export class Reply {
     const shown = ({ lines, shown }: Document): string[] =>
       lines.filter((_line, index) => shown.has(index + 1));
     return (this.#everything ??= squeeze(
-      [this.question, ...[...this.documents.values()].flatMap(shown)].join("\n"),
+      [this.#question, ...[...this.#documents.values()].flatMap(shown)].join("\n"),
     ));
   }
 
@@ -210,7 +215,7 @@ export class Reply {
       }
       const reference = code ?? bare;
       if (reference !== undefined) return this.#isReference(reference) ? cite(reference) : whole;
-      const link = this.tickets.find(({ prefix }) => prefix === ticket);
+      const link = this.#tickets.find(({ prefix }) => prefix === ticket);
       return link ? `[${whole}](<${link.url.replaceAll("{id}", id!)}>)` : whole;
     });
   }
@@ -220,16 +225,16 @@ export class Reply {
     const name = REFERENCE.exec(text)?.[1];
     if (name === undefined) return false;
     if (typeof this.#verify(text, undefined) !== "string") return true;
-    return (this.documents.has(name) || FILE_NAME.test(name)) && !this.question.includes(text);
+    return (this.#documents.has(name) || FILE_NAME.test(name)) && !this.#question.includes(text);
   }
 
   /** The citation, or what is wrong with it. Plain references in prose have no `quote`. */
   #verify(reference: string, quote: string | undefined): Citation | string {
     const [, name, first, last = first] = REFERENCE.exec(reference) ?? [];
     if (name === undefined) return "it has no line number";
-    const alike = [...this.documents.values()].filter((other) => other.name.endsWith(`/${name}`));
+    const alike = [...this.#documents.values()].filter((other) => other.name.endsWith(`/${name}`));
     const document =
-      this.documents.get(name.replace(/^\.\//, "")) ?? (alike.length === 1 ? alike[0] : undefined);
+      this.#documents.get(name.replace(/^\.\//, "")) ?? (alike.length === 1 ? alike[0] : undefined);
     if (!document?.shown.size) return "no source of that name was shown";
     const lines = { start: Number(first), end: Number(last) };
     if (lines.end < lines.start) return "its lines run backwards";

@@ -1,5 +1,5 @@
 import { isUtf8 } from "node:buffer";
-import { errorCode } from "../conventions.js";
+import { errorCode } from "../conventions.ts";
 import {
   type FileContent,
   type FileEdit,
@@ -7,10 +7,10 @@ import {
   isBinary,
   MAX_TEXT_BYTES,
   readContent,
-} from "./edits.js";
-import type { Abortable } from "./repository.js";
-import type { Hunk } from "./sequence-diff.js";
-import { applyHunks, countLines, diffText, type TextDiff } from "./text-diff.js";
+} from "./edits.ts";
+import type { Abortable } from "./repository.ts";
+import type { Hunk } from "./sequence-diff.ts";
+import { applyHunks, countLines, diffText, type TextDiff } from "./text-diff.ts";
 
 /** One row of a list of changes. Paths are relative to the root, with `/`. */
 export interface ChangedFile {

@@ -1,4 +1,4 @@
-import { errorCode } from "../conventions.js";
+import { errorCode } from "../conventions.ts";
 import {
   type Blob,
   type ChangeSet,
@@ -8,10 +8,10 @@ import {
   RAW_DIFF,
   RAW_DIFF_CONFIG,
   withoutLines,
-} from "./changes.js";
-import { type FileContent, MAX_FILE_BYTES } from "./edits.js";
-import type { Repository } from "./repository.js";
-import type { GitOptions } from "./run.js";
+} from "./changes.ts";
+import { type FileContent, MAX_FILE_BYTES } from "./edits.ts";
+import type { Repository } from "./repository.ts";
+import type { GitOptions } from "./run.ts";
 
 /** What differs between two commits, as git stores them. */
 export async function commitChanges(

@@ -1,9 +1,9 @@
 import * as fs from "node:fs/promises";
 import { join } from "node:path";
-import { writeWhole } from "../system/write-whole.js";
-import { isBinary, MAX_TEXT_BYTES, statIfAny } from "./edits.js";
-import type { Abortable, Repository } from "./repository.js";
-import type { Status } from "./status.js";
+import { writeWhole } from "../system/write-whole.ts";
+import { isBinary, MAX_TEXT_BYTES, statIfAny } from "./edits.ts";
+import type { Abortable, Repository } from "./repository.ts";
+import type { Status } from "./status.ts";
 
 /** Past this many changed files, one search by git is quicker than reading each. */
 const MAX_READ_CHANGED = 1000;

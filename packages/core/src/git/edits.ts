@@ -2,8 +2,8 @@ import { randomUUID } from "node:crypto";
 import { accessSync, constants, lstatSync, type Stats } from "node:fs";
 import * as fs from "node:fs/promises";
 import { dirname, isAbsolute, join, posix } from "node:path";
-import { errorCode, errorMessage, ShijimiError } from "../conventions.js";
-import { mergeText } from "./text-diff.js";
+import { errorCode, errorMessage, ShijimiError } from "../conventions.ts";
+import { mergeText } from "./text-diff.ts";
 
 /** Larger files are neither compared line by line nor merged. */
 export const MAX_TEXT_BYTES = 16 * 2 ** 20;

@@ -1,7 +1,7 @@
-import type { BranchFact, Facts } from "../rules/facts.js";
-import { findConflicts } from "./conflicts.js";
-import type { Abortable, Repository } from "./repository.js";
-import { readStatus } from "./status.js";
+import type { BranchFact, Facts } from "../rules/facts.ts";
+import { findConflicts } from "./conflicts.ts";
+import type { Abortable, Repository } from "./repository.ts";
+import { readStatus } from "./status.ts";
 
 /** The facts that git alone can give. Both are unknown outside a repository. */
 export type RepositoryFacts = Pick<Facts, "conflicts" | "branch">;

@@ -2,7 +2,7 @@
  * Git for editors: one safe runner, repository facts and their watcher, diffs and checkpoints.
  * @module @shijimi/core/git
  */
-export { type ChangedFile, type ChangeSet, type FileDiff, revertEdits } from "./changes.js";
+export { type ChangedFile, type ChangeSet, type FileDiff, revertEdits } from "./changes.ts";
 export {
   type Checkpoint,
   CheckpointStore,
@@ -11,12 +11,12 @@ export {
   type UndoOptions,
   type UndoResult,
   type WriteResult,
-} from "./checkpoints/store.js";
-export { type FileContent, type FileEdit, type FileMode, readContent } from "./edits.js";
-export { type RepositoryFacts, repositoryFacts } from "./facts.js";
-export { type Abortable, Repository, type RepositoryOptions } from "./repository.js";
-export { type GitOptions, type GitResult, runGit } from "./run.js";
-export type { Hunk } from "./sequence-diff.js";
+} from "./checkpoints/store.ts";
+export { type FileContent, type FileEdit, type FileMode, readContent } from "./edits.ts";
+export { type RepositoryFacts, repositoryFacts } from "./facts.ts";
+export { type Abortable, Repository, type RepositoryOptions } from "./repository.ts";
+export { type GitOptions, type GitResult, runGit } from "./run.ts";
+export type { Hunk } from "./sequence-diff.ts";
 export {
   applyHunks,
   type ChangedWords,
@@ -25,6 +25,6 @@ export {
   diffText,
   type TextDiff,
   type WordRange,
-} from "./text-diff.js";
-export { RepositoryWatcher, type RepositoryWatcherEvents, type RepositoryWatcherOptions } from "./watcher.js";
-export { workingChanges, type WorkingChangesOptions } from "./working-changes.js";
+} from "./text-diff.ts";
+export { RepositoryWatcher, type RepositoryWatcherEvents, type RepositoryWatcherOptions } from "./watcher.ts";
+export { workingChanges, type WorkingChangesOptions } from "./working-changes.ts";

@@ -1,7 +1,7 @@
 import { join, resolve } from "node:path";
-import { errorCode, ShijimiError } from "../conventions.js";
-import { checkFolder } from "../system/check-folder.js";
-import { type GitOptions, type GitResult, runGit, runIn } from "./run.js";
+import { errorCode, ShijimiError } from "../conventions.ts";
+import { checkFolder } from "../system/check-folder.ts";
+import { type GitOptions, type GitResult, runGit, runIn } from "./run.ts";
 
 /** Options of work that can be cancelled. */
 export interface Abortable {
@@ -16,14 +16,18 @@ export interface RepositoryOptions extends Abortable {
 
 /** A git working tree. It holds no resource, so there is nothing to close. */
 export class Repository {
-  private constructor(
-    /** The top of the working tree. */
-    readonly root: string,
-    /** The git directory of this working tree: its HEAD and index. */
-    readonly gitDir: string,
-    /** The git directory that all linked working trees share: refs, objects and config. */
-    readonly commonDir: string,
-  ) {}
+  /** The top of the working tree. */
+  readonly root: string;
+  /** The git directory of this working tree: its HEAD and index. */
+  readonly gitDir: string;
+  /** The git directory that all linked working trees share: refs, objects and config. */
+  readonly commonDir: string;
+
+  private constructor(root: string, gitDir: string, commonDir: string) {
+    this.root = root;
+    this.gitDir = gitDir;
+    this.commonDir = commonDir;
+  }
 
   /** @throws ShijimiError `no-directory`, `not-a-repository`, `git-missing`, or `git-failed` if git will not read it. */
   static async open({ root: cwd, signal }: RepositoryOptions): Promise<Repository> {

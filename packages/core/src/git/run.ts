@@ -2,8 +2,8 @@ import { spawn } from "node:child_process";
 import { existsSync, readFileSync } from "node:fs";
 import { devNull } from "node:os";
 import { join } from "node:path";
-import { errorCode, ShijimiError } from "../conventions.js";
-import { checkFolder } from "../system/check-folder.js";
+import { errorCode, ShijimiError } from "../conventions.ts";
+import { checkFolder } from "../system/check-folder.ts";
 
 /** Room for the paths of about a million files. */
 const MAX_OUTPUT_BYTES = 128 * 2 ** 20;

@@ -1,4 +1,4 @@
-import type { Abortable, Repository } from "./repository.js";
+import type { Abortable, Repository } from "./repository.ts";
 
 /** What `git status` says. A file may be both staged and modified or deleted. */
 export interface Status {

@@ -1,4 +1,4 @@
-import { diffSequences, type Hunk } from "./sequence-diff.js";
+import { diffSequences, type Hunk } from "./sequence-diff.ts";
 
 /** Longer runs of lines get no word marks: nobody reads them word by word. */
 const MAX_WORD_DIFF_LENGTH = 20_000;

@@ -1,12 +1,13 @@
+import { addAbortListener } from "node:events";
 import { type FSWatcher, watch } from "node:fs";
 import { readdir } from "node:fs/promises";
 import { basename, dirname, join, resolve } from "node:path";
 import { isDeepStrictEqual } from "node:util";
-import { errorCode } from "../conventions.js";
-import { Emitter } from "../emitter.js";
-import { ancestors } from "./edits.js";
-import { currentBranch, type RepositoryFacts, repositoryFacts } from "./facts.js";
-import { type Abortable, Repository } from "./repository.js";
+import { errorCode } from "../conventions.ts";
+import { Emitter } from "../emitter.ts";
+import { ancestors } from "./edits.ts";
+import { currentBranch, type RepositoryFacts, repositoryFacts } from "./facts.ts";
+import { type Abortable, Repository } from "./repository.ts";
 
 /** One git command writes several files. They are gathered for this long, or for as long as a read takes. */
 const SETTLE_MS = 50;
@@ -61,8 +62,7 @@ export class RepositoryWatcher extends Emitter<RepositoryWatcherEvents> {
     const first = watcher.#read();
     // A change during the first read starts another, which must not overtake it.
     watcher.#running = first.catch(() => undefined);
-    const abort = (): void => watcher.#closing.abort(signal?.reason);
-    signal?.addEventListener("abort", abort);
+    using _listener = signal && addAbortListener(signal, () => watcher.#closing.abort(signal.reason));
     try {
       await first;
       signal?.throwIfAborted();
@@ -70,8 +70,6 @@ export class RepositoryWatcher extends Emitter<RepositoryWatcherEvents> {
     } catch (error) {
       await watcher.close();
       throw error;
-    } finally {
-      signal?.removeEventListener("abort", abort);
     }
   }
 
@@ -101,6 +99,10 @@ export class RepositoryWatcher extends Emitter<RepositoryWatcherEvents> {
     clearTimeout(this.#timer);
     this.#watch([]);
     await this.#running;
+  }
+
+  [Symbol.asyncDispose](): Promise<void> {
+    return this.close();
   }
 
   async #read(): Promise<void> {

@@ -1,7 +1,7 @@
-import { copyFile, mkdtemp, rm, utimes } from "node:fs/promises";
+import { copyFile, mkdtempDisposable, utimes } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
-import { ShijimiError } from "../conventions.js";
+import { ShijimiError } from "../conventions.ts";
 import {
   type ChangeSet,
   diffSubmodule,
@@ -11,10 +11,10 @@ import {
   RAW_DIFF,
   RAW_DIFF_CONFIG,
   type RawChange,
-} from "./changes.js";
-import { type FileContent, isBinary, isForbidden, MAX_FILE_BYTES, statIfAny } from "./edits.js";
-import type { Abortable, Repository } from "./repository.js";
-import { type GitOptions, nulTerminated, runGit } from "./run.js";
+} from "./changes.ts";
+import { type FileContent, isBinary, isForbidden, MAX_FILE_BYTES, statIfAny } from "./edits.ts";
+import type { Abortable, Repository } from "./repository.ts";
+import { type GitOptions, nulTerminated, runGit } from "./run.ts";
 
 /** Options of {@link workingChanges}. */
 export interface WorkingChangesOptions extends Abortable {
@@ -57,25 +57,22 @@ export async function workingChanges(
   const unreadable = new Set(
     others.filter((path) => path.includes("\ufffd") || isForbidden(join(repository.root, path))),
   );
-  const folder = await mkdtemp(join(tmpdir(), "shijimi-diff-"));
-  let changes: RawChange[];
-  try {
-    // Named in a throwaway index, untracked files get counted, and paired with deletions, like any other.
-    const environment = { GIT_INDEX_FILE: join(folder, "index") };
-    const config = { ...RAW_DIFF_CONFIG, "core.splitIndex": "false", "diff.autoRefreshIndex": "true" };
-    await copyIndex(join(repository.gitDir, "index"), environment.GIT_INDEX_FILE);
-    const untracked = others.filter((path) => !path.endsWith("/") && !unreadable.has(path));
-    if (untracked.length > 0) {
-      const placeholder = await emptyId("blob");
-      const input = nulTerminated(untracked.map((path) => `100644 ${placeholder}\t${path}`));
-      await repository.run(["update-index", "-z", "--index-info"], { input, environment, config, signal });
-    }
-    const revisions = [commit ?? (await emptyId("tree"))];
-    const options = { revisions, paths: [], environment, config, trusted, signal };
-    changes = parseRawDiff((await repository.run(["diff", "--no-textconv", ...RAW_DIFF], options)).fields);
-  } finally {
-    await rm(folder, { recursive: true, force: true });
+  await using folder = await mkdtempDisposable(join(tmpdir(), "shijimi-diff-"));
+  // Named in a throwaway index, untracked files get counted, and paired with deletions, like any other.
+  const environment = { GIT_INDEX_FILE: join(folder.path, "index") };
+  const config = { ...RAW_DIFF_CONFIG, "core.splitIndex": "false", "diff.autoRefreshIndex": "true" };
+  await copyIndex(join(repository.gitDir, "index"), environment.GIT_INDEX_FILE);
+  const untracked = others.filter((path) => !path.endsWith("/") && !unreadable.has(path));
+  if (untracked.length > 0) {
+    const placeholder = await emptyId("blob");
+    const input = nulTerminated(untracked.map((path) => `100644 ${placeholder}\t${path}`));
+    await repository.run(["update-index", "-z", "--index-info"], { input, environment, config, signal });
   }
+  const revisions = [commit ?? (await emptyId("tree"))];
+  const options = { revisions, paths: [], environment, config, trusted, signal };
+  const changes = parseRawDiff(
+    (await repository.run(["diff", "--no-textconv", ...RAW_DIFF], options)).fields,
+  );
 
   for (const path of unreadable) {
     changes.push({

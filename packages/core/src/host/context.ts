@@ -1,5 +1,5 @@
-import { ShijimiError } from "../conventions.js";
-import type { EditorHost } from "./host.js";
+import { ShijimiError } from "../conventions.ts";
+import type { EditorHost } from "./host.ts";
 
 /** A longer code block is cut, and says so; the agent can read the rest from the named lines. */
 const MAX_LINES = 200;

@@ -1,6 +1,6 @@
 // What the libraries do about a host that is incomplete, throws, or never answers.
-import { type Awaitable, errorMessage, ShijimiError } from "../conventions.js";
-import type { EditorHost } from "./host.js";
+import { type Awaitable, errorMessage, ShijimiError } from "../conventions.ts";
+import type { EditorHost } from "./host.ts";
 
 /** Time for a host to answer once the work that asked is cancelled, so that it can still reload what changed. */
 const GRACE_MS = 1000;

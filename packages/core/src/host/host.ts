@@ -1,4 +1,4 @@
-import type { Awaitable, Unsubscribe } from "../conventions.js";
+import type { Awaitable, Unsubscribe } from "../conventions.ts";
 
 /** A place in a text. Both numbers are 0-based; `character` counts UTF-16 units, as in LSP. */
 export interface Position {

@@ -1,5 +1,5 @@
-import { ShijimiError, type Unsubscribe } from "../conventions.js";
-import { checkAbsolute } from "./guards.js";
+import { ShijimiError, type Unsubscribe } from "../conventions.ts";
+import { checkAbsolute } from "./guards.ts";
 import type {
   Diagnostic,
   DiffOutcome,
@@ -10,8 +10,8 @@ import type {
   OpenDocument,
   Range,
   RevealTarget,
-} from "./host.js";
-import { offsetAt, positionAt } from "./positions.js";
+} from "./host.ts";
+import { offsetAt, positionAt } from "./positions.ts";
 
 /** Where a {@link MemoryHost} loads and saves files. A `Map` from path to text is one. */
 export interface Disk {

@@ -1,4 +1,4 @@
-import type { Position } from "./host.js";
+import type { Position } from "./host.ts";
 
 /** The UTF-16 offset of a position, clamped to its line and to the text. */
 export function offsetAt(text: string, { line, character }: Position): number {

@@ -1,15 +1,15 @@
 import { isAbsolute, posix, relative } from "node:path";
-import { errorCode } from "../conventions.js";
-import type { Abortable } from "../git/repository.js";
-import { workingChanges } from "../git/working-changes.js";
-import { maskSecrets } from "../secrets/mask.js";
-import { isSecretPath } from "../secrets/paths.js";
-import type { NewComment, UnsentComment } from "./comment-store.js";
-import { onFile } from "./comment-text.js";
-import type { Finding } from "./findings.js";
-import type { FilePatch } from "./patch.js";
-import { splitIntoParts } from "./review-parts.js";
-import type { Review } from "./review.js";
+import { errorCode } from "../conventions.ts";
+import type { Abortable } from "../git/repository.ts";
+import { workingChanges } from "../git/working-changes.ts";
+import { maskSecrets } from "../secrets/mask.ts";
+import { isSecretPath } from "../secrets/paths.ts";
+import type { NewComment, UnsentComment } from "./comment-store.ts";
+import { onFile } from "./comment-text.ts";
+import type { Finding } from "./findings.ts";
+import type { FilePatch } from "./patch.ts";
+import { splitIntoParts } from "./review-parts.ts";
+import type { Review } from "./review.ts";
 
 /** About 15,000 tokens: models read a diff of this size closely, and have room left to look at the code. */
 const PART_SIZE = 60_000;
@@ -79,7 +79,7 @@ export async function aiReview(options: AiReviewOptions): Promise<AiReviewResult
   if (!(partSize >= MIN_PART_SIZE))
     throw new RangeError(`partSize is ${partSize}; the least is ${MIN_PART_SIZE}`);
   const { repository, pullRequest } = review;
-  const [patches, { parseFindings }] = await Promise.all([review.patches(), import("./findings.js")]);
+  const [patches, { parseFindings }] = await Promise.all([review.patches(), import("./findings.ts")]);
   const shown = (patch: FilePatch): boolean =>
     !patch.binary && !isSecretPath(patch.path) && !isSecretPath(patch.oldPath);
   const withheld = [...patches.values()].filter((patch) => !shown(patch)).map(({ path }) => path);

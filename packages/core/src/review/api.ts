@@ -1,5 +1,5 @@
-import { ShijimiError } from "../conventions.js";
-import { gh, GhError } from "./gh.js";
+import { ShijimiError } from "../conventions.ts";
+import { gh, GhError } from "./gh.ts";
 
 /** 10,000 threads, checks or comments. An answer that goes on longer is refused, not cut. */
 const MAX_PAGES = 100;

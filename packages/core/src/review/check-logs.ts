@@ -1,9 +1,9 @@
 import { stripVTControlCharacters } from "node:util";
-import { errorMessage } from "../conventions.js";
-import { maskSecrets } from "../secrets/mask.js";
-import { type Endpoint, request } from "./api.js";
-import { gh } from "./gh.js";
-import type { FailedCheck, PullRequest } from "./pull-request.js";
+import { errorMessage } from "../conventions.ts";
+import { maskSecrets } from "../secrets/mask.ts";
+import { type Endpoint, request } from "./api.ts";
+import { gh } from "./gh.ts";
+import type { FailedCheck, PullRequest } from "./pull-request.ts";
 
 /** UTF-16 units for all logs together: about 15,000 tokens. */
 const LOG_BUDGET = 60_000;

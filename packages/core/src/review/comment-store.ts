@@ -2,11 +2,11 @@ import { randomUUID } from "node:crypto";
 import { mkdir, readdir, readFile, rm, stat, writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import { z } from "zod";
-import { errorCode, ShijimiError } from "../conventions.js";
-import { isRunning } from "../system/is-running.js";
-import { writeWhole } from "../system/write-whole.js";
-import type { Repository } from "../git/repository.js";
-import type { LineSpan, PullRequest } from "./pull-request.js";
+import { errorCode, ShijimiError } from "../conventions.ts";
+import { isRunning } from "../system/is-running.ts";
+import { writeWhole } from "../system/write-whole.ts";
+import type { Repository } from "../git/repository.ts";
+import type { LineSpan, PullRequest } from "./pull-request.ts";
 
 const VERSION = 1;
 /** No submit takes this long. An older lock names a process id that has been given out again. */

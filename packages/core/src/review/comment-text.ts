@@ -1,5 +1,5 @@
-import type { NewComment } from "./comment-store.js";
-import type { LineSpan } from "./pull-request.js";
+import type { NewComment } from "./comment-store.ts";
+import type { LineSpan } from "./pull-request.ts";
 
 /** "12", or "12-14". */
 const numbers = ({ start, end }: LineSpan): string => (start === end ? `${start}` : `${start}-${end}`);

@@ -1,6 +1,6 @@
 import { execFile, type ExecFileException } from "node:child_process";
-import { ShijimiError } from "../conventions.js";
-import { checkFolder } from "../system/check-folder.js";
+import { ShijimiError } from "../conventions.ts";
+import { checkFolder } from "../system/check-folder.ts";
 
 /** GitHub gives up on a request after ten seconds; the rest is for slow links and large logs. */
 const TIME_LIMIT_MS = 120_000;
@@ -38,13 +38,12 @@ export type GhErrorCode = "gh-missing" | "gh-signed-out" | "gh-not-github" | "gh
 
 /** A run of `gh` that failed. */
 export class GhError extends ShijimiError<GhErrorCode> {
-  constructor(
-    code: GhErrorCode,
-    message: string,
-    /** What it printed. `gh api` prints GitHub's answer even when that is an error. */
-    readonly stdout = "",
-  ) {
+  /** What it printed. `gh api` prints GitHub's answer even when that is an error. */
+  readonly stdout: string;
+
+  constructor(code: GhErrorCode, message: string, stdout = "") {
     super(code, message);
+    this.stdout = stdout;
   }
 }
 

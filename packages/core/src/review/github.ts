@@ -1,12 +1,12 @@
 import { devNull } from "node:os";
-import { errorCode, ShijimiError } from "../conventions.js";
-import { currentBranch } from "../git/facts.js";
-import type { Abortable, Repository } from "../git/repository.js";
-import { allNodes, type Endpoint, type Page, page, request } from "./api.js";
-import { type CheckLog, readCheckLogs } from "./check-logs.js";
-import { gh, GhError } from "./gh.js";
-import { type PullRequest, readPullRequest } from "./pull-request.js";
-import { readBranchOrigin, readRemotes, type Remote } from "./remotes.js";
+import { errorCode, ShijimiError } from "../conventions.ts";
+import { currentBranch } from "../git/facts.ts";
+import type { Abortable, Repository } from "../git/repository.ts";
+import { allNodes, type Endpoint, type Page, page, request } from "./api.ts";
+import { type CheckLog, readCheckLogs } from "./check-logs.ts";
+import { gh, GhError } from "./gh.ts";
+import { type PullRequest, readPullRequest } from "./pull-request.ts";
+import { readBranchOrigin, readRemotes, type Remote } from "./remotes.ts";
 
 /** GraphQL's `Int`. */
 const MAX_NUMBER = 2 ** 31 - 1;

@@ -1,6 +1,6 @@
-import type { Hunk } from "../git/sequence-diff.js";
-import { diffText } from "../git/text-diff.js";
-import type { LineSpan } from "./pull-request.js";
+import type { Hunk } from "../git/sequence-diff.ts";
+import { diffText } from "../git/text-diff.ts";
+import type { LineSpan } from "./pull-request.ts";
 
 /** Follows lines from one version of a file to another. Lines on the `before` side stay as they are. */
 export interface LineMap {

@@ -1,6 +1,6 @@
 import { parsePatch, type StructuredPatchHunk } from "diff";
-import type { Repository } from "../git/repository.js";
-import type { LineSpan } from "./pull-request.js";
+import type { Repository } from "../git/repository.ts";
+import type { LineSpan } from "./pull-request.ts";
 
 /** One file of a pull request, in hunks with three lines of context, as GitHub shows it. */
 export interface FilePatch {

@@ -1,5 +1,5 @@
-import type { FailingCheck, PullRequestFact } from "../rules/facts.js";
-import { allNodes, type Endpoint, type Page, page, request } from "./api.js";
+import type { FailingCheck, PullRequestFact } from "../rules/facts.ts";
+import { allNodes, type Endpoint, type Page, page, request } from "./api.ts";
 
 /** Lines of one file. They count from 1, as on GitHub, and `end` is included. */
 export interface LineSpan {

@@ -1,4 +1,4 @@
-import type { Repository } from "../git/repository.js";
+import type { Repository } from "../git/repository.ts";
 
 /** A remote, or a URL that a branch names in place of one. */
 export interface Remote {

@@ -1,7 +1,7 @@
-import { errorCode, errorMessage, ShijimiError } from "../conventions.js";
-import { allNodes, type Endpoint, type Page, page, request } from "./api.js";
-import type { CommentStore, StoredReply } from "./comment-store.js";
-import { essence } from "./comment-text.js";
+import { errorCode, errorMessage, ShijimiError } from "../conventions.ts";
+import { allNodes, type Endpoint, type Page, page, request } from "./api.ts";
+import type { CommentStore, StoredReply } from "./comment-store.ts";
+import { essence } from "./comment-text.ts";
 
 /**
  * What became of a reply. `earlier`: an interrupted try had posted it, so nothing was sent. `pending`: GitHub put

@@ -1,5 +1,5 @@
-import { maskSecrets } from "../secrets/mask.js";
-import type { FilePatch } from "./patch.js";
+import { maskSecrets } from "../secrets/mask.ts";
+import type { FilePatch } from "./patch.ts";
 
 /** The rows of a file's diff. Each starts with its line number at the head, so that a model need not count. */
 async function rowsOf({ hunks }: FilePatch): Promise<string[]> {

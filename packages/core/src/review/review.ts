@@ -1,16 +1,16 @@
-import { ShijimiError } from "../conventions.js";
-import type { ChangeSet } from "../git/changes.js";
-import { commitChanges } from "../git/commit-changes.js";
-import type { Abortable, Repository } from "../git/repository.js";
-import type { Endpoint } from "./api.js";
-import type { CommentStore, NewComment, StoredComment, UnsentComment } from "./comment-store.js";
-import { describePlace, onFile } from "./comment-text.js";
-import { type LineMap, lineMap } from "./line-map.js";
-import { type FilePatch, inDiff, readPatches } from "./patch.js";
-import type { LineSpan, PullRequest } from "./pull-request.js";
-import { readBranchOrigin, readRemotes } from "./remotes.js";
-import { type ReplyOutcome, sendReply, unsentReply } from "./reply.js";
-import { recoverReview, submitReview, type SubmittedReview, type Verdict } from "./submit.js";
+import { ShijimiError } from "../conventions.ts";
+import type { ChangeSet } from "../git/changes.ts";
+import { commitChanges } from "../git/commit-changes.ts";
+import type { Abortable, Repository } from "../git/repository.ts";
+import type { Endpoint } from "./api.ts";
+import type { CommentStore, NewComment, StoredComment, UnsentComment } from "./comment-store.ts";
+import { describePlace, onFile } from "./comment-text.ts";
+import { type LineMap, lineMap } from "./line-map.ts";
+import { type FilePatch, inDiff, readPatches } from "./patch.ts";
+import type { LineSpan, PullRequest } from "./pull-request.ts";
+import { readBranchOrigin, readRemotes } from "./remotes.ts";
+import { type ReplyOutcome, sendReply, unsentReply } from "./reply.ts";
+import { recoverReview, submitReview, type SubmittedReview, type Verdict } from "./submit.ts";
 
 /** GitHub takes 65,536 characters; the rest is room for the line numbers that a file comment starts with. */
 const MAX_BODY_LENGTH = 65_000;
@@ -57,16 +57,22 @@ function checkBody(body: string): void {
  * and working tree of the repository. It holds no resource; when the head moves, open another.
  */
 export class Review {
+  readonly repository: Repository;
+  readonly pullRequest: PullRequest;
+  /** The commit that the pull request's diff starts from. */
+  readonly mergeBase: string;
   readonly #store: CommentStore;
   #patches: Promise<ReadonlyMap<string, FilePatch>> | undefined;
 
   private constructor(
-    readonly repository: Repository,
-    readonly pullRequest: PullRequest,
-    /** The commit that the pull request's diff starts from. */
-    readonly mergeBase: string,
+    repository: Repository,
+    pullRequest: PullRequest,
+    mergeBase: string,
     store: CommentStore,
   ) {
+    this.repository = repository;
+    this.pullRequest = pullRequest;
+    this.mergeBase = mergeBase;
     this.#store = store;
   }
 
@@ -80,7 +86,7 @@ export class Review {
       repository.mergeBase(pullRequest.base, pullRequest.head, { signal });
     // Git fails if it lacks either commit.
     const mergeBase = await find().catch(() => fetchEnds(options).then(find));
-    const { CommentStore } = await import("./comment-store.js");
+    const { CommentStore } = await import("./comment-store.ts");
     if (mergeBase)
       return new Review(repository, pullRequest, mergeBase, new CommentStore(repository, pullRequest));
     const cause = `#${pullRequest.number} shares no history with ${pullRequest.baseBranch} here`;

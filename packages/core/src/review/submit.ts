@@ -1,8 +1,8 @@
-import { errorCode, errorMessage, ShijimiError } from "../conventions.js";
-import { allNodes, type Endpoint, type Page, page, request } from "./api.js";
-import type { CommentStore, Submission, UnsentComment } from "./comment-store.js";
-import { describePlace, essence, onFile } from "./comment-text.js";
-import type { PullRequest } from "./pull-request.js";
+import { errorCode, errorMessage, ShijimiError } from "../conventions.ts";
+import { allNodes, type Endpoint, type Page, page, request } from "./api.ts";
+import type { CommentStore, Submission, UnsentComment } from "./comment-store.ts";
+import { describePlace, essence, onFile } from "./comment-text.ts";
+import type { PullRequest } from "./pull-request.ts";
 
 /** Threads added in one request. GitHub ends a request that takes ten seconds. */
 const BATCH = 10;

@@ -1,7 +1,7 @@
 import { isDeepStrictEqual } from "node:util";
-import { Emitter } from "../emitter.js";
-import type { GitHub } from "./github.js";
-import type { PullRequest } from "./pull-request.js";
+import { Emitter } from "../emitter.ts";
+import type { GitHub } from "./github.ts";
+import type { PullRequest } from "./pull-request.ts";
 
 /** At most 360 look-ups an hour, of a few points each, against GitHub's allowance of 5,000 points. */
 const INTERVAL_MS = 10_000;
@@ -70,6 +70,10 @@ export class PullRequestWatcher extends Emitter<PullRequestWatcherEvents> {
     this.#lookUp?.abort();
     clearTimeout(this.#timer);
     this.removeAllListeners();
+  }
+
+  [Symbol.dispose](): void {
+    this.close();
   }
 
   async #ask(): Promise<void> {

@@ -1,6 +1,6 @@
-import { plural } from "../text/plural.js";
-import type { CommandFailure, Facts } from "./facts.js";
-import { defineRule, type SuggestionOf } from "./rule.js";
+import { plural } from "../text/plural.ts";
+import type { CommandFailure, Facts } from "./facts.ts";
+import { defineRule, type SuggestionOf } from "./rule.ts";
 
 /** How many names a reason spells out. */
 const NAMED = 3;

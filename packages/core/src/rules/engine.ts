@@ -1,6 +1,6 @@
-import { errorMessage, ShijimiError } from "../conventions.js";
-import { Emitter } from "../emitter.js";
-import { type FactsOf, type Rule, suggest, type Suggestion, type SuggestionOf } from "./rule.js";
+import { errorMessage, ShijimiError } from "../conventions.ts";
+import { Emitter } from "../emitter.ts";
+import { type FactsOf, type Rule, suggest, type Suggestion, type SuggestionOf } from "./rule.ts";
 
 /** Options of {@link SuggestionEngine}. */
 export interface SuggestionEngineOptions<R extends Rule> {

@@ -1,4 +1,4 @@
-import type { Diagnostic } from "../host/host.js";
+import type { Diagnostic } from "../host/host.ts";
 
 /** The failure that stands in one terminal. A later success there clears it. */
 export interface CommandFailure {

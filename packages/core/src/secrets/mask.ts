@@ -1,4 +1,4 @@
-import { commonSecrets, type Span } from "./patterns.js";
+import { commonSecrets, type Span } from "./patterns.ts";
 
 /** What stands in place of a secret. */
 export const SECRET_MASK = "[secret]";

@@ -1,5 +1,5 @@
-import { graphemes } from "../text/width.js";
-import type { Extent } from "./wrap.js";
+import { graphemes } from "../text/width.ts";
+import type { Extent } from "./wrap.ts";
 
 /** The text that can be selected, as numbered blocks: messages, or a terminal's lines. */
 export interface TextSource {

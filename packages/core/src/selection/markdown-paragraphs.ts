@@ -1,6 +1,6 @@
 import type { MarkedToken, Token, Tokens } from "marked";
-import { textWidth } from "../text/width.js";
-import type { Paragraph, Piece } from "./wrap.js";
+import { textWidth } from "../text/width.ts";
+import type { Paragraph, Piece } from "./wrap.ts";
 
 /** What a piece of Markdown is. The interface chooses how each looks. */
 export interface MarkdownStyle {
@@ -35,16 +35,18 @@ const MAX_COLUMN = 30;
 
 /** Turns tokens into paragraphs. Tokens carry no offsets, so each text is found again in the source. */
 class Builder {
+  readonly source: string;
+  /** The offset of `source` in the whole text. */
+  readonly base: number;
   readonly paragraphs: MarkdownParagraph[] = [];
   #pieces: MarkdownPiece[] = [];
   #cursor = 0;
   #indent = "";
 
-  constructor(
-    readonly source: string,
-    /** The offset of `source` in the whole text. */
-    readonly base: number,
-  ) {}
+  constructor(source: string, base: number) {
+    this.source = source;
+    this.base = base;
+  }
 
   blocks(tokens: readonly Token[]): void {
     for (const token of tokens as MarkedToken[]) this.#block(token);

@@ -1,6 +1,6 @@
 import { Lexer, type Token } from "marked";
-import { type MarkdownParagraph, markdownParagraphs } from "./markdown-paragraphs.js";
-import { plainParagraphs } from "./wrap.js";
+import { type MarkdownParagraph, markdownParagraphs } from "./markdown-paragraphs.ts";
+import { plainParagraphs } from "./wrap.ts";
 
 /**
  * How much text is lexed at once, in UTF-16 units. It keeps a streamed reply's cost linear. A single

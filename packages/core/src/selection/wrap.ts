@@ -1,4 +1,4 @@
-import { graphemes, graphemeWidth, isPlainText, textWidth } from "../text/width.js";
+import { graphemes, graphemeWidth, isPlainText, textWidth } from "../text/width.ts";
 
 /** A stretch of source text: UTF-16 offsets, `to` excluded. */
 export interface Extent {

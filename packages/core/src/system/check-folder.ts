@@ -1,5 +1,5 @@
 import { statSync } from "node:fs";
-import { ShijimiError } from "../conventions.js";
+import { ShijimiError } from "../conventions.ts";
 
 /** Throws `no-directory` unless a program could be run in `path`, which the option `name` gave. */
 export function checkFolder(name: string, path: string): void {

@@ -1,4 +1,4 @@
-import { errorCode } from "../conventions.js";
+import { errorCode } from "../conventions.ts";
 
 /** Whether a process has this id now, whoever owns it. */
 export function isRunning(pid: number): boolean {

@@ -1,6 +1,6 @@
 import { lstatSync, readlinkSync, realpathSync } from "node:fs";
 import { basename, dirname, isAbsolute, join, relative, resolve, sep } from "node:path";
-import { errorCode } from "../conventions.js";
+import { errorCode } from "../conventions.ts";
 
 /** The system's own limit. A link such as `a -> missing/../a` would otherwise be followed for ever. */
 const MAX_LINKS = 40;

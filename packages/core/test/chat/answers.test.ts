@@ -1,11 +1,11 @@
 import { join } from "node:path";
 import { MemoryHost } from "@shijimi/core";
 import { Chat } from "@shijimi/core/chat";
-import fc from "fast-check";
+import * as fc from "fast-check";
 import { describe, expect, it } from "vitest";
-import { CART, GOOD } from "../support/chat-promises.js";
-import { more, scriptedModel } from "../support/chat.js";
-import { git, repository, scratch, writeFiles } from "../support/sandbox.js";
+import { CART, GOOD } from "../support/chat-promises.ts";
+import { more, scriptedModel } from "../support/chat.ts";
+import { git, repository, scratch, writeFiles } from "../support/sandbox.ts";
 
 const filler = (count, name = "filler") =>
   Array.from({ length: count }, (_, n) => `const ${name}${n} = ${n}; // nothing to see here\n`).join("");
@@ -340,7 +340,7 @@ describe("answers", () => {
       "日本",
     );
     await fc.assert(
-      fc.asyncProperty(fc.array(piece, { maxLength: 25 }), async (pieces) => {
+      fc.property(fc.array(piece, { maxLength: 25 }), async (pieces) => {
         const answer = async (parts) => {
           const model = async function* () {
             yield* parts;

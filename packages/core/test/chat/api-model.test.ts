@@ -1,8 +1,8 @@
 import { apiModel, Chat } from "@shijimi/core/chat";
 import { describe, expect, it, onTestFinished, vi } from "vitest";
-import { CART, GOOD, keepsItsPromises } from "../support/chat-promises.js";
-import { modelServer } from "../support/chat.js";
-import { repository } from "../support/sandbox.js";
+import { CART, GOOD, keepsItsPromises } from "../support/chat-promises.ts";
+import { modelServer } from "../support/chat.ts";
+import { repository } from "../support/sandbox.ts";
 
 describe.each(["anthropic", "openai"])("over HTTP, as %s", (api) => {
   async function connect(replies, options = {}) {

@@ -1,9 +1,9 @@
 import { spawnSync } from "node:child_process";
 import { draftAssistantFiles } from "@shijimi/core/chat";
 import { expect, it } from "vitest";
-import { scriptedModel } from "../support/chat.js";
-import { read } from "../support/plans.js";
-import { git, repository, writeFiles } from "../support/sandbox.js";
+import { scriptedModel } from "../support/chat.ts";
+import { read } from "../support/plans.ts";
+import { git, repository, writeFiles } from "../support/sandbox.ts";
 
 const ALL = { assistants: ["claude", "codex", "gemini"], kinds: ["instructions", "agents", "hooks"] };
 const files = {

@@ -3,9 +3,9 @@ import { chmodSync, existsSync, rmSync, symlinkSync } from "node:fs";
 import { createServer } from "node:net";
 import { join } from "node:path";
 import { describe, expect, it } from "vitest";
-import { MockGitHub } from "../support/github.js";
-import { commit, everything, project, propose, read } from "../support/plans.js";
-import { git, lacks, repository, scratch, writeFiles } from "../support/sandbox.js";
+import { MockGitHub } from "../support/github.ts";
+import { commit, everything, project, propose, read } from "../support/plans.ts";
+import { git, lacks, repository, scratch, writeFiles } from "../support/sandbox.ts";
 
 const edit = { type: "edit", path: "a.txt", oldText: "two", newText: "$& $$" };
 const status = (root) => git(root, "status", "--short");

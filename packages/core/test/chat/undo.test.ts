@@ -1,9 +1,9 @@
 import { cpSync, rmSync } from "node:fs";
 import { join } from "node:path";
-import fc from "fast-check";
+import * as fc from "fast-check";
 import { expect, it } from "vitest";
-import { commit, everything, project, propose, read } from "../support/plans.js";
-import { git, scratch, writeFiles } from "../support/sandbox.js";
+import { commit, everything, project, propose, read } from "../support/plans.ts";
+import { git, scratch, writeFiles } from "../support/sandbox.ts";
 
 const edit = { type: "edit", path: "b.txt", oldText: "b", newText: "edited" };
 const STARTS = [
@@ -55,7 +55,7 @@ it("leaves branch, index, working tree and refs as before after any valid plan, 
   const template = project();
   const steps = fc.array(fc.constantFrom(...STEPS), { minLength: 4, maxLength: 8, size: "max" });
   await fc.assert(
-    fc.asyncProperty(fc.subarray(STARTS), fc.subarray(FILE_STEPS), steps, async (starts, files, rest) => {
+    fc.property(fc.subarray(STARTS), fc.subarray(FILE_STEPS), steps, async (starts, files, rest) => {
       const [root, remote] = [scratch(), scratch()];
       cpSync(template.root, root, { recursive: true });
       cpSync(template.remote, remote, { recursive: true });
@@ -138,14 +138,11 @@ it("shows or refuses any JSON as a plan, and changes nothing until it is run", a
       fc.tuple(fc.constantFrom(...Object.keys(step)), odd).map(([key, value]) => ({ ...step, [key]: value })),
     );
   await fc.assert(
-    fc.asyncProperty(
-      fc.oneof({ arbitrary: damaged, weight: 5 }, fc.jsonValue({ maxDepth: 2 })),
-      async (step) => {
-        const { plan, refusal } = await propose(root, [step]);
-        expect(plan?.steps[0].text ?? refusal).toMatch(/\w/);
-        expect(refusal ?? "").not.toMatch(/TypeError|Cannot read|is not a function|must be a string without/);
-      },
-    ),
+    fc.property(fc.oneof({ arbitrary: damaged, weight: 5 }, fc.jsonValue({ maxDepth: 2 })), async (step) => {
+      const { plan, refusal } = await propose(root, [step]);
+      expect(plan?.steps[0].text ?? refusal).toMatch(/\w/);
+      expect(refusal ?? "").not.toMatch(/TypeError|Cannot read|is not a function|must be a string without/);
+    }),
     { numRuns: 40 },
   );
   expect(everything(root)).toEqual(before);

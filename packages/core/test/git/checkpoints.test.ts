@@ -2,10 +2,10 @@ import { spawnSync } from "node:child_process";
 import * as fs from "node:fs";
 import { dirname, join } from "node:path";
 import { CheckpointStore, revertEdits } from "@shijimi/core/git";
-import fc from "fast-check";
+import * as fc from "fast-check";
 import { describe, expect, it } from "vitest";
-import { git, repository, scratch, writeFiles } from "../support/sandbox.js";
-import { gitState, numbered, tree } from "./tree.js";
+import { git, repository, scratch, writeFiles } from "../support/sandbox.ts";
+import { gitState, numbered, tree } from "./tree.ts";
 
 async function turn(root, work, store?) {
   store ??= await CheckpointStore.open({ root });
@@ -465,7 +465,7 @@ describe("undoing any turn", () => {
   }
 
   it("restores the tree, and leaves the index, refs, objects and the user's own edits alone", async () => {
-    const property = fc.asyncProperty(steps, steps, steps, steps, fc.boolean(), async (...runs) => {
+    const property = fc.property(steps, steps, steps, steps, fc.boolean(), async (...runs) => {
       const [committed, staged, unstaged, agent, autocrlf] = runs;
       const root = repository({ shared: numbered(9) });
       git(root, "config", "core.autocrlf", String(autocrlf));

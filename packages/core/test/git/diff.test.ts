@@ -10,10 +10,10 @@ import {
   revertEdits,
   workingChanges,
 } from "@shijimi/core/git";
-import fc from "fast-check";
+import * as fc from "fast-check";
 import { describe, expect, it } from "vitest";
-import { git, repository, scratch, writeFiles } from "../support/sandbox.js";
-import { gitState, numbered, tree } from "./tree.js";
+import { git, repository, scratch, writeFiles } from "../support/sandbox.ts";
+import { gitState, numbered, tree } from "./tree.ts";
 
 const text = fc
   .array(fc.constantFrom("a\n", "b\n", "c\n", "a\r\n", "\n", "\r", "語 x"), { maxLength: 14 })
@@ -29,8 +29,8 @@ async function revert(root, diff, hunks?) {
 }
 
 describe("a text diff", () => {
-  it("gives the old text with no hunks, the new with all, and each hunk's lines with some", () => {
-    fc.assert(
+  it("gives the old text with no hunks, the new with all, and each hunk's lines with some", async () => {
+    await fc.assert(
       fc.property(text, text, fc.nat(), (before, after, mask) => {
         const diff = diffText(before, after);
         expect([applyHunks(diff, []), applyHunks(diff, diff.hunks)]).toEqual([before, after]);
@@ -57,8 +57,9 @@ describe("a text diff", () => {
     expect(applyHunks(diff, diff.hunks)).toBe(swapped);
   });
 
-  it("stays right where the search gives up", () => {
-    const [before, after] = [1, 2].map((seed) => fc.sample(fc.nat(3), { seed, numRuns: 20_000 }).join("\n"));
+  it("stays right where the search gives up", async () => {
+    const text = async (seed) => (await fc.sample(fc.nat(3), { seed, numRuns: 20_000 })).join("\n");
+    const [before, after] = [await text(1), await text(2)];
     const diff = diffText(before, after);
     expect(applyHunks(diff, diff.hunks)).toBe(after);
   });

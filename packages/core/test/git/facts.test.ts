@@ -1,9 +1,9 @@
 import { existsSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { Repository, repositoryFacts, RepositoryWatcher } from "@shijimi/core/git";
-import fc from "fast-check";
+import * as fc from "fast-check";
 import { describe, expect, it, onTestFinished } from "vitest";
-import { git, repository, scratch, writeFiles } from "../support/sandbox.js";
+import { git, repository, scratch, writeFiles } from "../support/sandbox.ts";
 
 const MARKED = "<<<<<<< ours\na\n=======\nb\n>>>>>>> theirs\n";
 const facts = async (cwd) => repositoryFacts(await Repository.open({ root: cwd }));
@@ -54,7 +54,7 @@ describe("conflicts", () => {
       ),
     );
     await fc.assert(
-      fc.asyncProperty(step, step, async (...steps) => {
+      fc.property(fc.tuple(step, step), async (steps) => {
         for (const next of steps) {
           if (Array.isArray(next)) git(root, ...next);
           else writeFiles(root, { [next.path]: next.text });

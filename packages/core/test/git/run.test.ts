@@ -2,7 +2,7 @@ import { appendFileSync, chmodSync, existsSync, readFileSync, utimesSync } from 
 import { join } from "node:path";
 import { CheckpointStore, Repository, repositoryFacts, runGit, workingChanges } from "@shijimi/core/git";
 import { afterEach, describe, expect, it, vi } from "vitest";
-import { git, repository, scratch, writeFiles } from "../support/sandbox.js";
+import { git, repository, scratch, writeFiles } from "../support/sandbox.ts";
 
 afterEach(() => vi.unstubAllEnvs());
 

@@ -1,7 +1,7 @@
 // Reading and changing whole folders, for tests that compare them.
 import { lstatSync, readdirSync, readFileSync, readlinkSync } from "node:fs";
 import { join } from "node:path";
-import { git } from "../support/sandbox.js";
+import { git } from "../support/sandbox.ts";
 
 /** Every file outside `.git`, as Latin-1 text. A link is `-> target`, and an executable starts with `*`. */
 export function tree(root, folder = "") {

@@ -1,10 +1,10 @@
 import { join } from "node:path";
 import { Repository } from "@shijimi/core/git";
 import { aiReview, describePlace, Review } from "@shijimi/core/review";
-import fc from "fast-check";
+import * as fc from "fast-check";
 import { describe, expect, it } from "vitest";
-import { commit, numbered } from "../support/pull-request.js";
-import { git, repository, writeFiles } from "../support/sandbox.js";
+import { commit, numbered } from "../support/pull-request.ts";
+import { git, repository, writeFiles } from "../support/sandbox.ts";
 
 const BEFORE = { "a.txt": numbered(40), "b.txt": "b\n", "same.txt": "s\n" };
 const CHANGES = { "a.txt": numbered(40, { 10: "ten" }), "b.txt": "B\n" };
@@ -149,7 +149,7 @@ describe("AI review", () => {
     const files = Object.fromEntries(Array.from({ length: 30 }, (_, n) => [`f${n}.txt`, numbered(n * 9)]));
     const review = await open({ ...files, "min.js": `${"😀x".repeat(3000)}\n` });
     const [whole] = (await run(review, [reply()], { partSize: Infinity })).diffs;
-    const property = fc.asyncProperty(fc.integer({ min: 1000, max: 30_000 }), async (partSize) => {
+    const property = fc.property(fc.integer({ min: 1000, max: 30_000 }), async (partSize) => {
       const { diffs, parts } = await run(review, [reply()], { partSize });
       expect(diffs).toHaveLength(parts);
       for (const diff of diffs) expect(diff.length <= partSize && diff.isWellFormed()).toBe(true);
@@ -169,7 +169,7 @@ describe("AI review", () => {
   it("finds any body amid any prose, and never throws on a damaged reply", async () => {
     const review = await open();
     const text = fc.string({ unit: fc.constantFrom(...'{}[]",:\\\n aあ') });
-    const property = fc.asyncProperty(text, text, text, fc.nat(80), async (before, after, body, cut) => {
+    const property = fc.property(text, text, text, fc.nat(80), async (before, after, body, cut) => {
       const json = reply({ ...FINDING, body: `<${body}>` });
       await run(review, [before + json.slice(0, cut) + after]);
       await run(review, [before + json + after]);

@@ -1,7 +1,7 @@
 import { gh } from "@shijimi/core/review";
 import { afterEach, beforeEach, describe, expect, it, vi } from "vitest";
-import { MockGitHub } from "../support/github.js";
-import { git, lacks, repository, scratch } from "../support/sandbox.js";
+import { MockGitHub } from "../support/github.ts";
+import { git, lacks, repository, scratch } from "../support/sandbox.ts";
 
 describe.skipIf(lacks("gh"))("the gh runner", () => {
   let github, cwd;

@@ -4,9 +4,9 @@ import { builtInRules, suggest } from "@shijimi/core";
 import { Repository } from "@shijimi/core/git";
 import { GitHub, PullRequestWatcher, Review } from "@shijimi/core/review";
 import { afterEach, beforeEach, describe, expect, it, vi } from "vitest";
-import { MockGitHub } from "../support/github.js";
-import { commit, topicBranch } from "../support/pull-request.js";
-import { git, lacks, scratch, writeFiles } from "../support/sandbox.js";
+import { MockGitHub } from "../support/github.ts";
+import { commit, topicBranch } from "../support/pull-request.ts";
+import { git, lacks, scratch, writeFiles } from "../support/sandbox.ts";
 
 let hub, root, github;
 const at = async (cwd) => new GitHub({ repository: await Repository.open({ root: cwd }) });

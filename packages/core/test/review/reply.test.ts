@@ -1,9 +1,9 @@
 import { Repository } from "@shijimi/core/git";
 import { GitHub, Review } from "@shijimi/core/review";
 import { afterEach, beforeEach, describe, expect, it } from "vitest";
-import { MockGitHub } from "../support/github.js";
-import { topicBranch } from "../support/pull-request.js";
-import { lacks } from "../support/sandbox.js";
+import { MockGitHub } from "../support/github.ts";
+import { topicBranch } from "../support/pull-request.ts";
+import { lacks } from "../support/sandbox.ts";
 
 let hub, remote, review, thread;
 const said = () => remote.threads[0].comments.slice(1).map(({ body }) => body);

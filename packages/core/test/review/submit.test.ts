@@ -4,11 +4,11 @@ import { readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { Repository } from "@shijimi/core/git";
 import { describePlace, GitHub, Review } from "@shijimi/core/review";
-import fc from "fast-check";
+import * as fc from "fast-check";
 import { afterEach, beforeEach, describe, expect, it } from "vitest";
-import { MockGitHub } from "../support/github.js";
-import { commit, numbered, topicBranch } from "../support/pull-request.js";
-import { git, lacks, scratch } from "../support/sandbox.js";
+import { MockGitHub } from "../support/github.ts";
+import { commit, numbered, topicBranch } from "../support/pull-request.ts";
+import { git, lacks, scratch } from "../support/sandbox.ts";
 
 const ODD = '日本語 "name".txt';
 const span = (start, end = start, side = "after") => ({ side, start, end });
@@ -112,7 +112,7 @@ describe.skipIf(lacks("gh"))("a review, through gh", () => {
     it("map to the same text in an edited buffer, or to nothing", async () => {
       const head = readFileSync(join(root, "a.txt"), "utf8").split("\n").slice(0, -1);
       const edits = fc.array(fc.tuple(fc.nat(40), fc.nat(3), fc.nat(3)), { maxLength: 4 });
-      const property = fc.asyncProperty(edits, fc.constantFrom("\n", "\r\n"), async (splices, ending) => {
+      const property = fc.property(edits, fc.constantFrom("\n", "\r\n"), async (splices, ending) => {
         const lines = [...head];
         for (const [at, removed, added] of splices) lines.splice(at, removed, ...Array(added).fill("new"));
         const { toHead, fromHead } = await review.lineMaps("a.txt", `\ufeff${lines.join(ending)}`);

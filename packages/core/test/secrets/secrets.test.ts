@@ -1,6 +1,6 @@
 import { generateKeyPairSync } from "node:crypto";
 import { isSecretPath, maskSecrets } from "@shijimi/core/secrets";
-import fc from "fast-check";
+import * as fc from "fast-check";
 import { describe, expect, it } from "vitest";
 
 // Made up here, so that no scanner takes this file for a leak.
@@ -102,7 +102,7 @@ describe("maskSecrets", () => {
       "日本",
     );
     await fc.assert(
-      fc.asyncProperty(fc.array(piece, { maxLength: 40 }), async (pieces) => {
+      fc.property(fc.array(piece, { maxLength: 40 }), async (pieces) => {
         const text = pieces.join("");
         expect((await maskSecrets(text)).match(/\r?\n/g)).toEqual(text.match(/\r?\n/g));
       }),

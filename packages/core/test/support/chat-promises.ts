@@ -3,8 +3,8 @@ import { rmSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { Chat } from "@shijimi/core/chat";
 import { expect, it } from "vitest";
-import { more, plan } from "./chat.js";
-import { git, repository, scratch, writeFiles } from "./sandbox.js";
+import { more, plan } from "./chat.ts";
+import { git, repository, scratch, writeFiles } from "./sandbox.ts";
 
 export const CART = "export function total(items) {\n  return items.reduce(add, 0);\n}\n";
 export const GOOD = "[[src/cart.js:2|items.reduce(add, 0)]]";

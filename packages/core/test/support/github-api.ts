@@ -1,7 +1,7 @@
 // The GraphQL side of the mock GitHub: as much of the API as shijimi and `gh pr` use, with GitHub's refusals.
 import { readFileSync } from "node:fs";
 import { buildSchema, graphql } from "graphql";
-import { git } from "./sandbox.js";
+import { git } from "./sandbox.ts";
 
 const SCHEMA = new URL("../../../../node_modules/@octokit/graphql-schema/schema.graphql", import.meta.url);
 const PAGE_LIMIT = 100;

@@ -4,8 +4,8 @@ import { mkdirSync } from "node:fs";
 import { createServer } from "node:http";
 import { join } from "node:path";
 import { text } from "node:stream/consumers";
-import { execute } from "./github-api.js";
-import { git, scratch, writeFiles } from "./sandbox.js";
+import { execute } from "./github-api.ts";
+import { git, scratch, writeFiles } from "./sandbox.ts";
 
 export class MockGitHub {
   /** The signed-in user. */

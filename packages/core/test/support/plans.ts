@@ -1,8 +1,8 @@
 import { lstatSync, readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { Chat } from "@shijimi/core/chat";
-import { plan, scriptedModel } from "./chat.js";
-import { git, repository, scratch, writeFiles } from "./sandbox.js";
+import { plan, scriptedModel } from "./chat.ts";
+import { git, repository, scratch, writeFiles } from "./sandbox.ts";
 
 export const read = (root, path) => readFileSync(join(root, path), "utf8");
 

@@ -1,7 +1,7 @@
 // A repository with a pull request on the mock GitHub, for the review tests and benchmarks.
 import { rmSync } from "node:fs";
 import { join } from "node:path";
-import { git, repository, writeFiles } from "./sandbox.js";
+import { git, repository, writeFiles } from "./sandbox.ts";
 
 /** "line 1" to "line <count>", with some lines replaced, by number. */
 export function numbered(count, replaced = {}) {

@@ -2,9 +2,9 @@
 import { mkdtempSync, realpathSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
-import fc from "fast-check";
+import * as fc from "fast-check";
 import { afterAll } from "vitest";
-import { cleanEnvironment } from "./sandbox.js";
+import { cleanEnvironment } from "./sandbox.ts";
 
 const root = realpathSync(mkdtempSync(join(tmpdir(), "shj-")));
 const environment = cleanEnvironment(root);

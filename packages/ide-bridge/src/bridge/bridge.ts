@@ -14,14 +14,14 @@ import {
   ShijimiError,
   type Unsubscribe,
 } from "@shijimi/core";
-import { asError } from "../events.js";
-import type { Environment } from "../paths.js";
-import { sharedSelection } from "../selection.js";
-import type { Connection, ConnectionOwner } from "./connection.js";
-import { FreshDiagnostics } from "./fresh-diagnostics.js";
-import { listen, refusal, refuse } from "./gate.js";
-import { writeLockFile } from "./lock-file.js";
-import { wireSelection } from "./wire.js";
+import { asError } from "../events.ts";
+import type { Environment } from "../paths.ts";
+import { sharedSelection } from "../selection.ts";
+import type { Connection, ConnectionOwner } from "./connection.ts";
+import { FreshDiagnostics } from "./fresh-diagnostics.ts";
+import { listen, refusal, refuse } from "./gate.ts";
+import { writeLockFile } from "./lock-file.ts";
+import { wireSelection } from "./wire.ts";
 
 /** Options of {@link IdeBridge.open}. */
 export interface IdeBridgeOptions {
@@ -180,6 +180,10 @@ export class IdeBridge extends Emitter<IdeBridgeEvents> {
     return (this.#closed ??= this.#close());
   }
 
+  [Symbol.asyncDispose](): Promise<void> {
+    return this.close();
+  }
+
   async #close(): Promise<void> {
     process.off("exit", this.#removeLockFile);
     this.#removeLockFile();
@@ -207,7 +211,7 @@ export class IdeBridge extends Emitter<IdeBridgeEvents> {
     socket.on("error", () => socket.destroy()).on("close", () => this.#sockets.delete(socket));
     const status = refusal(request, this.#token);
     if (status) return refuse(socket, status);
-    import("./connection.js")
+    import("./connection.ts")
       .then(({ accept }) => accept(request, socket, head, this.#owner))
       .catch((error) => {
         refuse(socket, 500);

@@ -5,8 +5,8 @@ import { McpServer } from "@modelcontextprotocol/sdk/server/mcp.js";
 import type { Transport } from "@modelcontextprotocol/sdk/shared/transport.js";
 import { ErrorCode, type JSONRPCMessage } from "@modelcontextprotocol/sdk/types.js";
 import { type WebSocket, WebSocketServer } from "ws";
-import type { IdeClient } from "./bridge.js";
-import { registerTools, type ToolContext } from "./tools.js";
+import type { IdeClient } from "./bridge.ts";
+import { registerTools, type ToolContext } from "./tools.ts";
 
 /** What a connection needs from the bridge, and tells it. */
 export interface ConnectionOwner extends ToolContext {
@@ -99,13 +99,13 @@ export class Connection {
   }
 
   #receive(text: string): void {
-    let message: { jsonrpc?: unknown; method?: unknown; params?: { name?: unknown } } | null;
+    let message: { jsonrpc?: unknown; id?: unknown; method?: unknown; params?: { name?: unknown } } | null;
     try {
       message = JSON.parse(text) as typeof message;
     } catch {
       return this.#refuse(ErrorCode.ParseError, "The message is not JSON");
     }
-    if (message?.jsonrpc !== "2.0")
+    if (message?.jsonrpc !== "2.0" || (message.method ?? message.id) === undefined)
       return this.#refuse(ErrorCode.InvalidRequest, "The message is not JSON-RPC 2.0");
     try {
       this.#transport.onmessage?.(message as JSONRPCMessage);

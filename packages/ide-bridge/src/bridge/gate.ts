@@ -5,7 +5,7 @@ import { type IncomingMessage, type Server, STATUS_CODES } from "node:http";
 import type { AddressInfo } from "node:net";
 import type { Duplex } from "node:stream";
 import { errorCode } from "@shijimi/core";
-import { workspaceHash } from "../paths.js";
+import { workspaceHash } from "../paths.ts";
 
 /** Below the ports that systems hand to outgoing connections, so ours is still free after a restart. */
 const PORTS = { first: 10_000, count: 22_000 };

@@ -1,7 +1,7 @@
 import { mkdirSync, renameSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { realPath } from "@shijimi/core/system";
-import { claudeFolder, type Environment } from "../paths.js";
+import { claudeFolder, type Environment } from "../paths.ts";
 
 interface Announcement {
   readonly port: number;

@@ -13,9 +13,9 @@ import {
 } from "@shijimi/core";
 import { realPath } from "@shijimi/core/system";
 import { z } from "zod";
-import { sharedSelection } from "../selection.js";
-import type { FreshDiagnostics } from "./fresh-diagnostics.js";
-import { pathOf, uriOf, wireDiagnostics, wireSelection } from "./wire.js";
+import { sharedSelection } from "../selection.ts";
+import type { FreshDiagnostics } from "./fresh-diagnostics.ts";
+import { pathOf, uriOf, wireDiagnostics, wireSelection } from "./wire.ts";
 
 /** What the tools of all clients share. */
 export interface ToolContext {

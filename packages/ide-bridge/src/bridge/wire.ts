@@ -32,9 +32,8 @@ export function wireSelection({ path, range, text }: EditorSelection): Record<st
 export function wireDiagnostics(diagnostics: readonly Diagnostic[], asked?: string): unknown[] {
   const files = new Map<string, unknown[]>(asked === undefined ? [] : [[asked, []]]);
   for (const { path, message, severity, range, source, code } of diagnostics) {
-    const list = files.get(asked ?? path) ?? [];
+    const list = files.getOrInsert(asked ?? path, []);
     list.push({ message, severity: SEVERITIES[severity], range, source, code });
-    files.set(asked ?? path, list);
   }
   return [...files].map(([path, list]) => ({ uri: uriOf(path), diagnostics: list }));
 }

@@ -1,7 +1,7 @@
 import { connect } from "node:net";
 import { text } from "node:stream/consumers";
 import { errorMessage, ShijimiError } from "@shijimi/core";
-import { type ControlCommands, PROTOCOL_VERSION, type Reply } from "./protocol.js";
+import { type ControlCommands, PROTOCOL_VERSION, type Reply } from "./protocol.ts";
 
 /** Options of {@link callEditor}. */
 export interface CallEditorOptions {

@@ -1,6 +1,6 @@
 // The control socket carries one request and one reply, each a line of JSON.
 import type { Diagnostic, EditorSelection, OpenDocument, Position } from "@shijimi/core";
-import type { IdeClient } from "../bridge/bridge.js";
+import type { IdeClient } from "../bridge/bridge.ts";
 
 export const PROTOCOL_VERSION = 1;
 

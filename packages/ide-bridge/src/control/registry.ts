@@ -22,7 +22,7 @@ import {
 import { basename, dirname, join, resolve } from "node:path";
 import { ShijimiError } from "@shijimi/core";
 import { isRunning, realPath } from "@shijimi/core/system";
-import { type Environment, workspaceHash } from "../paths.js";
+import { type Environment, workspaceHash } from "../paths.ts";
 
 /** An editor that has a control socket. */
 export interface RunningEditor {

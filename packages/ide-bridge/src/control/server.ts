@@ -13,14 +13,14 @@ import {
   ShijimiError,
 } from "@shijimi/core";
 import { realPath } from "@shijimi/core/system";
-import type { IdeBridge } from "../bridge/bridge.js";
-import { asError } from "../events.js";
-import type { Follower } from "../follow/follower.js";
-import type { Environment } from "../paths.js";
-import { sharedSelection } from "../selection.js";
-import { watchInbox } from "./inbox.js";
-import { type ControlCommands, type EditorStatus, PROTOCOL_VERSION, type Reply } from "./protocol.js";
-import { privateFolder, register, socketPath, sweep, tmuxWindow, unregister } from "./registry.js";
+import type { IdeBridge } from "../bridge/bridge.ts";
+import { asError } from "../events.ts";
+import type { Follower } from "../follow/follower.ts";
+import type { Environment } from "../paths.ts";
+import { sharedSelection } from "../selection.ts";
+import { watchInbox } from "./inbox.ts";
+import { type ControlCommands, type EditorStatus, PROTOCOL_VERSION, type Reply } from "./protocol.ts";
+import { privateFolder, register, socketPath, sweep, tmuxWindow, unregister } from "./registry.ts";
 
 /** Options of {@link ControlServer.open}. A command whose part is missing answers `unsupported`. */
 export interface ControlServerOptions {
@@ -157,6 +157,10 @@ export class ControlServer extends Emitter<ControlServerEvents> {
       this.#server.close(() => resolve());
       for (const connection of this.#connections) connection.destroy();
     }));
+  }
+
+  [Symbol.asyncDispose](): Promise<void> {
+    return this.close();
   }
 
   async #start({ host, follower, environment = process.env }: ControlServerOptions): Promise<void> {

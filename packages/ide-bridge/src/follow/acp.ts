@@ -1,6 +1,6 @@
 import { isAbsolute } from "node:path";
-import { type AgentEdit, fields, textOf } from "./edit.js";
-import { replacement } from "./locate.js";
+import { type AgentEdit, fields, textOf } from "./edit.ts";
+import { replacement } from "./locate.ts";
 
 /** The parts of an ACP tool call that tell where it works. Merge its updates first: they come piecemeal. */
 export interface ToolCallLike {

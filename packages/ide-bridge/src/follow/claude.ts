@@ -1,6 +1,6 @@
 import { resolve } from "node:path";
-import { type AgentEdit, fields, items, phaseOf, textOf } from "./edit.js";
-import { firstChangedLine, replacement } from "./locate.js";
+import { type AgentEdit, fields, items, phaseOf, textOf } from "./edit.ts";
+import { firstChangedLine, replacement } from "./locate.ts";
 
 const EDIT_TOOLS: readonly unknown[] = ["Edit", "MultiEdit", "Write", "NotebookEdit"];
 

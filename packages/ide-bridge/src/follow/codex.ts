@@ -1,5 +1,5 @@
 import { resolve } from "node:path";
-import { type AgentEdit, fields, type Landmark, phaseOf, textOf } from "./edit.js";
+import { type AgentEdit, fields, type Landmark, phaseOf, textOf } from "./edit.ts";
 
 /** One `*** … File:` section, without its header. */
 interface Section {

@@ -2,11 +2,11 @@ import { readFile, stat } from "node:fs/promises";
 import { join, relative } from "node:path";
 import { checkHost, type EditorHost, Emitter } from "@shijimi/core";
 import { isWithin, realPath } from "@shijimi/core/system";
-import { asError } from "../events.js";
-import { parseClaudeHook } from "./claude.js";
-import { parseCodexHook } from "./codex.js";
-import { type AgentEdit, fields, textOf } from "./edit.js";
-import { firstChangedLine, locate } from "./locate.js";
+import { asError } from "../events.ts";
+import { parseClaudeHook } from "./claude.ts";
+import { parseCodexHook } from "./codex.ts";
+import { type AgentEdit, fields, textOf } from "./edit.ts";
+import { firstChangedLine, locate } from "./locate.ts";
 
 /** Options of {@link Follower}. */
 export interface FollowerOptions {

@@ -4,8 +4,8 @@ import { dirname, join, relative, resolve } from "node:path";
 import { isDeepStrictEqual } from "node:util";
 import { errorCode, errorMessage, ShijimiError } from "@shijimi/core";
 import { isWithin, writeWhole } from "@shijimi/core/system";
-import { asset, claudeFolder, type Environment, homeFolder } from "../paths.js";
-import { fields, items } from "./edit.js";
+import { asset, claudeFolder, type Environment, homeFolder } from "../paths.ts";
+import { fields, items } from "./edit.ts";
 
 /** An agent that has hooks. */
 export type HookAgent = "claude" | "codex";

@@ -2,11 +2,11 @@
  * Following an agent's edits: a parser for each source, one follower, and the hook that feeds it.
  * @module @shijimi/ide-bridge/follow
  */
-export { parseToolCall, type ToolCallLike } from "./acp.js";
-export { parseClaudeHook } from "./claude.js";
-export { parseCodexHook } from "./codex.js";
-export type { AgentEdit, Landmark } from "./edit.js";
-export { Follower, type FollowerEvents, type FollowerOptions } from "./follower.js";
+export { parseToolCall, type ToolCallLike } from "./acp.ts";
+export { parseClaudeHook } from "./claude.ts";
+export { parseCodexHook } from "./codex.ts";
+export type { AgentEdit, Landmark } from "./edit.ts";
+export { Follower, type FollowerEvents, type FollowerOptions } from "./follower.ts";
 export {
   type HookAgent,
   type HookOptions,
@@ -14,4 +14,4 @@ export {
   hookStatus,
   installHooks,
   uninstallHooks,
-} from "./hooks.js";
+} from "./hooks.ts";

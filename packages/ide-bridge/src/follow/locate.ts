@@ -1,5 +1,5 @@
 import { offsetAt, positionAt } from "@shijimi/core";
-import type { Landmark } from "./edit.js";
+import type { Landmark } from "./edit.ts";
 
 /** The 0-based line on which two texts first differ. */
 export function firstChangedLine(before: string, after: string): number {

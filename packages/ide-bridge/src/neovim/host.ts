@@ -1,3 +1,4 @@
+import { addAbortListener } from "node:events";
 import { readFile } from "node:fs/promises";
 import type { Duplex } from "node:stream";
 import {
@@ -19,8 +20,8 @@ import {
 } from "@shijimi/core";
 import type { ChangeSet } from "@shijimi/core/git";
 import { realPath } from "@shijimi/core/system";
-import { ChangeCursor } from "./changes.js";
-import { Rpc } from "./rpc.js";
+import { ChangeCursor } from "./changes.ts";
+import { Rpc } from "./rpc.ts";
 
 /** Options of {@link NeovimHost}. */
 export interface NeovimHostOptions {
@@ -139,7 +140,7 @@ export class NeovimHost extends Emitter<NeovimHostEvents> implements EditorHost 
       this.#diffs.get(id)?.(false);
       this.#rpc.call("close_diff", id, false).catch(() => {}); // If Neovim has gone, so has the diff.
     };
-    signal.addEventListener("abort", withdraw);
+    using _listener = addAbortListener(signal, withdraw);
     try {
       const lines = await new Promise<string[] | false>((resolve, reject) => {
         this.#diffs.set(id, resolve);
@@ -151,7 +152,6 @@ export class NeovimHost extends Emitter<NeovimHostEvents> implements EditorHost 
       return accepted ? { accepted, text } : { accepted };
     } finally {
       this.#diffs.delete(id);
-      signal.removeEventListener("abort", withdraw);
     }
   }
 
@@ -199,6 +199,10 @@ export class NeovimHost extends Emitter<NeovimHostEvents> implements EditorHost 
   /** Disconnects, and rejects the open diffs. Neovim goes on, and drops our autocommands at their next event. */
   close(): void {
     this.#rpc.close();
+  }
+
+  [Symbol.dispose](): void {
+    this.close();
   }
 
   async #step(by: number): Promise<void> {

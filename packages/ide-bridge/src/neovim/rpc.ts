@@ -3,7 +3,7 @@ import { connect } from "node:net";
 import { type Duplex, PassThrough } from "node:stream";
 import { errorMessage, ShijimiError } from "@shijimi/core";
 import type { NeovimClient } from "neovim";
-import { asset } from "../paths.js";
+import { asset } from "../paths.ts";
 
 /** The script uses `getregion` and 'winfixbuf', which came with 0.10. */
 const OLDEST_API_LEVEL = 12;
@@ -74,7 +74,7 @@ export class Rpc {
 
   async #attach(socket: string | Promise<Duplex>): Promise<{ client: NeovimClient; module: string }> {
     const stream = (this.#stream = typeof socket === "string" ? connect(socket) : await socket);
-    stream.on("error", (error) => this.close(`Cannot reach Neovim: ${error.message}`));
+    stream.on("error", (error: Error) => this.close(`Cannot reach Neovim: ${error.message}`));
     stream.on("close", () => this.close());
     if (this.#failure) stream.destroy();
     const [{ attach }, ...scripts] = await Promise.all([

@@ -1,16 +1,16 @@
 import { spawn } from "node:child_process";
-import { once } from "node:events";
+import { addAbortListener, once } from "node:events";
 import { rmSync } from "node:fs";
 import { createServer, type Socket } from "node:net";
-import { constants } from "node:os";
 import { join } from "node:path";
+import { convertProcessSignalToExitCode } from "node:util";
 import { errorCode, errorMessage, formatContext, ShijimiError } from "@shijimi/core";
-import { IdeBridge, type Mention } from "../bridge/bridge.js";
-import { privateFolder } from "../control/registry.js";
-import { ControlServer, type ControlServerOptions } from "../control/server.js";
-import { Follower } from "../follow/follower.js";
-import type { Environment } from "../paths.js";
-import { NeovimHost } from "./host.js";
+import { IdeBridge, type Mention } from "../bridge/bridge.ts";
+import { privateFolder } from "../control/registry.ts";
+import { ControlServer, type ControlServerOptions } from "../control/server.ts";
+import { Follower } from "../follow/follower.ts";
+import type { Environment } from "../paths.ts";
+import { NeovimHost } from "./host.ts";
 
 /** Options of {@link runNeovim}. */
 export interface RunNeovimOptions {
@@ -105,13 +105,9 @@ export async function runNeovim(options: RunNeovimOptions): Promise<number> {
     const env = { ...environment, SHIJIMI_NVIM: address };
     for (const { variables } of parts) Object.assign(env, variables);
     const child = spawn(command, ["--cmd", CALL_BACK, ...args], { env, stdio: "inherit" });
-    const terminate = (): void => void child.kill("SIGTERM");
-    signal?.addEventListener("abort", terminate);
-    if (signal?.aborted) terminate();
-    const [code, killedBy] = (await once(child, "exit").finally(() =>
-      signal?.removeEventListener("abort", terminate),
-    )) as [number | null, NodeJS.Signals];
-    return code ?? 128 + constants.signals[killedBy];
+    using _listener = signal && addAbortListener(signal, () => child.kill("SIGTERM"));
+    const [code, killedBy] = (await once(child, "exit")) as [number | null, NodeJS.Signals];
+    return code ?? convertProcessSignalToExitCode(killedBy);
   } catch (cause) {
     if (errorCode(cause) !== "ENOENT") throw cause;
     throw new ShijimiError("neovim-missing", `${command} is not on PATH. Install Neovim 0.10 or later`, {

@@ -1,4 +1,4 @@
-import { renderText, type WindowSize } from "./render-text.js";
+import { renderText, type WindowSize } from "./render-text.ts";
 
 /** Text kept from the start of a command's output, and from its end, where failures are. In UTF-8 bytes. */
 export const OUTPUT_HEAD_BYTES = 128 * 1024;

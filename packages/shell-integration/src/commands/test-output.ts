@@ -1,4 +1,4 @@
-import { stripControls } from "./render-text.js";
+import { stripControls } from "./render-text.ts";
 
 /** Each runner's own summary of a run with failures. A line that only mentions failure matches none. */
 const FAILED = [

@@ -1,11 +1,11 @@
 import { hostname } from "node:os";
-import { Emitter } from "../emitter.js";
-import type { TerminalError } from "../errors.js";
-import type { OscEvent } from "../osc/events.js";
-import { ByteStream, OscParser } from "../osc/parser.js";
-import { Capture } from "./capture.js";
-import { renderText, type WindowSize } from "./render-text.js";
-import { onlyShowsText, TestScanner } from "./test-output.js";
+import { Emitter } from "../emitter.ts";
+import type { TerminalError } from "../errors.ts";
+import type { OscEvent } from "../osc/events.ts";
+import { ByteStream, OscParser } from "../osc/parser.ts";
+import { Capture } from "./capture.ts";
+import { renderText, type WindowSize } from "./render-text.ts";
+import { onlyShowsText, TestScanner } from "./test-output.ts";
 
 /** Finished commands kept for each terminal. */
 const HISTORY_LIMIT = 40;

@@ -1,5 +1,5 @@
 import { unescape as percentDecode } from "node:querystring";
-import type { OscMessage, ProgramState } from "./events.js";
+import type { OscMessage, ProgramState } from "./events.ts";
 
 const PROGRESS_STATES = ["clear", "value", "error", "busy", "paused"] as const;
 const PROGRAM_STATES: readonly ProgramState[] = ["idle", "working", "blocked", "done", "error", "clear"];

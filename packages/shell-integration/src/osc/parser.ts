@@ -1,5 +1,5 @@
-import { OscDecoder } from "./decode.js";
-import type { OscEvent } from "./events.js";
+import { OscDecoder } from "./decode.ts";
+import type { OscEvent } from "./events.ts";
 
 /** A longer sequence is dropped. It leaves room for a pasted script as the command line. */
 const MAX_OSC_BYTES = 256 * 1024;

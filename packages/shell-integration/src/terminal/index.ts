@@ -7,10 +7,10 @@ export {
   TerminalClient,
   type TerminalClientEvents,
   type TerminalClientOptions,
-} from "./daemon/client.js";
-export { type DaemonOptions, runDaemon } from "./daemon/daemon.js";
-export { daemonSocket, type DaemonStatus } from "./daemon/protocol.js";
-export { LocalTerminal } from "./local/local-terminal.js";
+} from "./daemon/client.ts";
+export { type DaemonOptions, runDaemon } from "./daemon/daemon.ts";
+export { daemonSocket, type DaemonStatus } from "./daemon/protocol.ts";
+export { LocalTerminal } from "./local/local-terminal.ts";
 export {
   type CellStyle,
   type Color,
@@ -20,7 +20,7 @@ export {
   rowText,
   type ScreenRun,
   type Screen,
-} from "./screen.js";
+} from "./screen.ts";
 export type {
   MouseInput,
   Terminal,
@@ -30,4 +30,4 @@ export type {
   TerminalInput,
   TerminalOptions,
   ViewOptions,
-} from "./terminal.js";
+} from "./terminal.ts";

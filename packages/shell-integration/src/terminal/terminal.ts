@@ -1,11 +1,11 @@
-import type { Activity } from "../activity.js";
-import type { ShellLaunchOptions, Shell } from "../bootstrap.js";
-import type { CommandRecord, TerminalFailure } from "../commands/tracker.js";
-import type { EditLine } from "../completion.js";
-import { type Emitter, listenerFailed } from "../emitter.js";
-import { TerminalError, type Unsubscribe } from "../errors.js";
-import type { Notice } from "../notifications.js";
-import type { Screen } from "./screen.js";
+import type { Activity } from "../activity.ts";
+import type { ShellLaunchOptions, Shell } from "../bootstrap.ts";
+import type { CommandRecord, TerminalFailure } from "../commands/tracker.ts";
+import type { EditLine } from "../completion.ts";
+import { type Emitter, listenerFailed } from "../emitter.ts";
+import { TerminalError, type Unsubscribe } from "../errors.ts";
+import type { Notice } from "../notifications.ts";
+import type { Screen } from "./screen.ts";
 
 /** How to start a terminal. With no `command` it runs the user's shell. */
 export interface TerminalOptions extends ShellLaunchOptions {
@@ -123,6 +123,7 @@ export interface Terminal extends Emitter<TerminalEvents> {
   report(sequence: string): Promise<void>;
   /** Hangs up on the program, kills it if it stays, and frees the terminal. Read its screen and history first. */
   close(): Promise<void>;
+  [Symbol.asyncDispose](): Promise<void>;
 }
 
 /** Input held for a program that is not reading, in bytes. */

@@ -2,7 +2,7 @@
 import { join } from "node:path";
 import { LocalTerminal } from "@shijimi/shell-integration/terminal";
 import { expect, onTestFinished } from "vitest";
-import { scratch } from "../../../core/test/support/sandbox.js";
+import { scratch } from "../../../core/test/support/sandbox.ts";
 
 export const RC_FILES = {
   ".bashrc": "PS1='> '\n",

@@ -2,11 +2,11 @@
 import { resolve } from "node:path";
 import { type Task, tasks } from "@shijimi/acp";
 import type { CommandFailure, Diagnostic } from "@shijimi/core";
-import type { App } from "../app/app.js";
-import { editorHost } from "../editor/host.js";
-import { displayPath } from "../paths.js";
-import { confirm } from "../widgets/confirm.js";
-import type { Agents } from "./agents.js";
+import type { App } from "../app/app.ts";
+import { editorHost } from "../editor/host.ts";
+import { displayPath } from "../paths.ts";
+import { confirm } from "../widgets/confirm.ts";
+import type { Agents } from "./agents.ts";
 
 export async function investigateFailure(agents: Agents, failure: CommandFailure): Promise<void> {
   const task = tasks.investigateFailure(failure);

@@ -1,6 +1,6 @@
 // Wording on setting an agent up, which the editor, `shj ask` and `shj doctor` share.
 import { type AgentCommand, findAgents } from "@shijimi/acp";
-import { userSettingsPath } from "../settings/read.js";
+import { userSettingsPath } from "../settings/read.ts";
 
 /** How to get an agent. */
 export function agentAdvice(): string {

@@ -8,15 +8,15 @@ import {
   type Turn,
 } from "@shijimi/acp";
 import { plural } from "@shijimi/core";
-import type { App } from "../app/app.js";
-import { focusSide, sideView } from "../app/side-column.js";
+import type { App } from "../app/app.ts";
+import { focusSide, sideView } from "../app/side-column.ts";
 
-import { followAgent } from "../bridge/feature.js";
-import { showCheckpoint } from "../diff/open.js";
-import { editorHost } from "../editor/host.js";
-import { checkpointStore } from "../repository/feature.js";
-import { look, span } from "../screen/style.js";
-import { chooseAgent } from "./choose.js";
+import { followAgent } from "../bridge/feature.ts";
+import { showCheckpoint } from "../diff/open.ts";
+import { editorHost } from "../editor/host.ts";
+import { checkpointStore } from "../repository/feature.ts";
+import { look, span } from "../screen/style.ts";
+import { chooseAgent } from "./choose.ts";
 
 export interface RunOptions {
   /** Open diff mode on what the turn changed. */

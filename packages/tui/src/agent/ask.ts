@@ -3,12 +3,12 @@ import { text as readAll } from "node:stream/consumers";
 import { ReadStream } from "node:tty";
 import { AgentManager, type AgentSession, type Entry, type ToolCall, type UserRequest } from "@shijimi/acp";
 import { plural, printable, ShijimiError } from "@shijimi/core";
-import { askYesNo, report, warn } from "../cli/output.js";
-import { workspaceRoot } from "../paths.js";
-import { requireSettings } from "../settings/read.js";
-import { isTrusted } from "../trust/store.js";
-import { commandLine, noAgent } from "./advice.js";
-import { callTitle, changedLines, describeCall, STATUS_MARKS } from "./calls.js";
+import { askYesNo, report, warn } from "../cli/output.ts";
+import { workspaceRoot } from "../paths.ts";
+import { requireSettings } from "../settings/read.ts";
+import { isTrusted } from "../trust/store.ts";
+import { commandLine, noAgent } from "./advice.ts";
+import { callTitle, changedLines, describeCall, STATUS_MARKS } from "./calls.ts";
 
 export interface AskOptions {
   readonly readOnly?: boolean;

@@ -1,7 +1,7 @@
 // Tool calls as plain text, for the panel and `shj ask`.
 import type { ToolCall } from "@shijimi/acp";
 import { diffText } from "@shijimi/core/git";
-import { displayPath } from "../paths.js";
+import { displayPath } from "../paths.ts";
 
 export const STATUS_MARKS = { pending: "○", in_progress: "◐", completed: "●", failed: "✗" } as const;
 

@@ -1,16 +1,16 @@
 import type { Field, FieldValue, QuestionRequest, UserRequest } from "@shijimi/acp";
 import { plural } from "@shijimi/core";
-import type { App } from "../app/app.js";
-import { wrapText } from "../app/status-line.js";
-import { diffCard } from "../diff/card.js";
-import { displayPath } from "../paths.js";
-import { keyHints, type Line, look, span, type Style } from "../screen/style.js";
-import type { Surface } from "../screen/surface.js";
-import { ask } from "../widgets/ask.js";
-import { page } from "../widgets/pager.js";
-import { pick } from "../widgets/picker.js";
-import type { Agents } from "./agents.js";
-import { changedLines, describeCall } from "./calls.js";
+import type { App } from "../app/app.ts";
+import { wrapText } from "../app/status-line.ts";
+import { diffCard } from "../diff/card.ts";
+import { displayPath } from "../paths.ts";
+import { keyHints, type Line, look, span, type Style } from "../screen/style.ts";
+import type { Surface } from "../screen/surface.ts";
+import { ask } from "../widgets/ask.ts";
+import { page } from "../widgets/pager.ts";
+import { pick } from "../widgets/picker.ts";
+import type { Agents } from "./agents.ts";
+import { changedLines, describeCall } from "./calls.ts";
 
 /** A `y` this soon after the card took the keyboard was meant for the editor. */
 const STRAY_KEY_MS = 400;

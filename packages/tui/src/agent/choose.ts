@@ -3,10 +3,10 @@ import { type AgentCommand, findAgents } from "@shijimi/acp";
 import { errorCode, errorMessage } from "@shijimi/core";
 import { parse, stringify } from "smol-toml";
 import { writeWhole } from "@shijimi/core/system";
-import type { App } from "../app/app.js";
-import { userSettingsPath } from "../settings/read.js";
-import { pick } from "../widgets/picker.js";
-import { noAgent } from "./advice.js";
+import type { App } from "../app/app.ts";
+import { userSettingsPath } from "../settings/read.ts";
+import { pick } from "../widgets/picker.ts";
+import { noAgent } from "./advice.ts";
 
 /** Adds an `[agent]` table to the user's settings, leaving every byte before it alone. */
 async function remember({ command, args }: AgentCommand): Promise<void> {

@@ -1,5 +1,5 @@
 import { type Command, Option } from "commander";
-import type { AskOptions } from "./ask.js";
+import type { AskOptions } from "./ask.ts";
 
 export function addAgentCommands(program: Command): void {
   program
@@ -9,5 +9,5 @@ export function addAgentCommands(program: Command): void {
     .addOption(new Option("--read-only", "let the agent write nothing").conflicts("yes"))
     .option("--yes", "allow whatever it asks for; without this or a terminal, all is refused")
     .option("--json", "print the outcome as JSON when the turn is over")
-    .action(async (words: string[], options: AskOptions) => (await import("./ask.js")).ask(words, options));
+    .action(async (words: string[], options: AskOptions) => (await import("./ask.ts")).ask(words, options));
 }

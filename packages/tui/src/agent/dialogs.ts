@@ -1,10 +1,10 @@
 // The pickers behind `:agent mode`, `:agent sessions` and the like.
 import type { AgentSession, Conversation } from "@shijimi/acp";
 import { errorCode } from "@shijimi/core";
-import type { App } from "../app/app.js";
-import { terminalPanel } from "../terminal/feature.js";
-import { type Choice, pick } from "../widgets/picker.js";
-import type { Agents } from "./agents.js";
+import type { App } from "../app/app.ts";
+import { terminalPanel } from "../terminal/feature.ts";
+import { type Choice, pick } from "../widgets/picker.ts";
+import type { Agents } from "./agents.ts";
 
 /** Starts the session's agent. False if the user gave up waiting. */
 async function start(agents: Agents, session: AgentSession): Promise<boolean> {

@@ -1,8 +1,8 @@
 import { AgentManager, findAgents } from "@shijimi/acp";
 import { errorCode, errorMessage } from "@shijimi/core";
-import type { Examine, Finding } from "../cli/finding.js";
-import { userSettingsPath } from "../settings/read.js";
-import { agentAdvice, commandLine } from "./advice.js";
+import type { Examine, Finding } from "../cli/finding.ts";
+import { userSettingsPath } from "../settings/read.ts";
+import { agentAdvice, commandLine } from "./advice.ts";
 
 /** An agent that is installed answers in a second or two. */
 const ANSWER_MS = 20_000;
@@ -29,7 +29,10 @@ export const examineAgents: Examine = async ({ root, settings }) => {
     return [{ name: "agent", status: "absent", detail: "none is set up", fix: agentAdvice() }, ...onPath];
 
   const agent = { command, args, environment };
-  const manager = new AgentManager({ host: { root, documents: () => [], read: () => undefined }, agent });
+  await using manager = new AgentManager({
+    host: { root, documents: () => [], read: () => undefined },
+    agent,
+  });
   const signal = AbortSignal.timeout(ANSWER_MS);
   try {
     const { version, readOnly } = await manager.greet({ signal });
@@ -43,7 +46,5 @@ export const examineAgents: Examine = async ({ root, settings }) => {
     const detail = signal.aborted ? `${commandLine(agent)} did not answer in ACP` : errorMessage(error);
     const fix = `${errorCode(error) === "agent-missing" ? "Install it, or correct" : "Check"} [agent] in ${userSettingsPath()}`;
     return [{ name: "agent", status: "problem", detail, fix }, ...onPath];
-  } finally {
-    await manager.close();
   }
 };

@@ -2,9 +2,9 @@
 import type { Entry, ToolCall } from "@shijimi/acp";
 import { plural } from "@shijimi/core";
 import type { Checkpoint } from "@shijimi/core/git";
-import { type Line, look, span } from "../screen/style.js";
-import type { Block } from "../widgets/blocks.js";
-import { callTitle, STATUS_MARKS } from "./calls.js";
+import { type Line, look, span } from "../screen/style.ts";
+import type { Block } from "../widgets/blocks.ts";
+import { callTitle, STATUS_MARKS } from "./calls.ts";
 
 const MARK_LOOKS = {
   pending: look.muted,

@@ -1,14 +1,14 @@
 import type { AgentManager, Task, Turn } from "@shijimi/acp";
-import type { App } from "../app/app.js";
-import { type Command, type Feature, lazy } from "../app/feature.js";
-import { toggleSide } from "../app/side-column.js";
-import type { RunOptions } from "./agents.js";
-import type { AgentPanel } from "./panel.js";
+import type { App } from "../app/app.ts";
+import { type Command, type Feature, lazy } from "../app/feature.ts";
+import { toggleSide } from "../app/side-column.ts";
+import type { RunOptions } from "./agents.ts";
+import type { AgentPanel } from "./panel.ts";
 
-const agents = lazy(async (app) => new (await import("./agents.js")).Agents(app));
-const panel = lazy(async (app) => new (await import("./panel.js")).AgentPanel(app, await agents(app)));
-const dialogs = (): Promise<typeof import("./dialogs.js")> => import("./dialogs.js");
-const actions = (): Promise<typeof import("./actions.js")> => import("./actions.js");
+const agents = lazy(async (app) => new (await import("./agents.ts")).Agents(app));
+const panel = lazy(async (app) => new (await import("./panel.ts")).AgentPanel(app, await agents(app)));
+const dialogs = (): Promise<typeof import("./dialogs.ts")> => import("./dialogs.ts");
+const actions = (): Promise<typeof import("./actions.ts")> => import("./actions.ts");
 
 /** Runs a task in the Agent tab, after any queued there. `undefined` if there is no agent; the user has been told. */
 export async function runInPanel(

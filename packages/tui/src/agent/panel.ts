@@ -1,20 +1,20 @@
 import type { AgentSession, Entry } from "@shijimi/acp";
-import type { App } from "../app/app.js";
-import { focusSide } from "../app/side-column.js";
-import { wrapText } from "../app/status-line.js";
-import type { View } from "../app/view.js";
-import { lineWidth, shorten } from "../screen/cells.js";
-import type { Key, Mouse } from "../screen/input.js";
-import { keyHints, type Line, look, span } from "../screen/style.js";
-import type { Surface } from "../screen/surface.js";
-import { suggestionList } from "../suggestions/list.js";
-import type { Block } from "../widgets/blocks.js";
-import { TextView } from "../widgets/text-view.js";
-import type { Agents } from "./agents.js";
-import { Card } from "./card.js";
-import { entryBlock } from "./entries.js";
-import { Pacer } from "./pacer.js";
-import { Prompt } from "./prompt.js";
+import type { App } from "../app/app.ts";
+import { focusSide } from "../app/side-column.ts";
+import { wrapText } from "../app/status-line.ts";
+import type { View } from "../app/view.ts";
+import { lineWidth, shorten } from "../screen/cells.ts";
+import type { Key, Mouse } from "../screen/input.ts";
+import { keyHints, type Line, look, span } from "../screen/style.ts";
+import type { Surface } from "../screen/surface.ts";
+import { suggestionList } from "../suggestions/list.ts";
+import type { Block } from "../widgets/blocks.ts";
+import { TextView } from "../widgets/text-view.ts";
+import type { Agents } from "./agents.ts";
+import { Card } from "./card.ts";
+import { entryBlock } from "./entries.ts";
+import { Pacer } from "./pacer.ts";
+import { Prompt } from "./prompt.ts";
 
 const PROMPT_ROWS = 6;
 const QUEUED_ROWS = 3;
@@ -207,14 +207,11 @@ export class AgentPanel implements View {
     ];
     const model = settings.find(({ id }) => id === "model");
     const { amount = 0, currency = "" } = usage?.cost ?? {};
+    const cost = currency === "USD" ? `$${amount.toFixed(2)}` : `${amount.toFixed(2)} ${currency}`;
     const parts = [
       this.text.following ? "" : "↓ G",
       usage?.size ? `${Math.round((100 * usage.used) / usage.size)}%` : "",
-      amount >= 0.005
-        ? currency === "USD"
-          ? `$${amount.toFixed(2)}`
-          : `${amount.toFixed(2)} ${currency}`
-        : "",
+      amount >= 0.005 ? cost : "",
       model?.choices.find(({ value }) => value === model.value)?.name ?? "",
     ].filter(Boolean);
     while (parts.length > 0 && lineWidth([...left, span(` ${parts.join(" · ")} `)]) >= row.width) parts.pop();

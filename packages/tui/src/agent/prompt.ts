@@ -1,10 +1,10 @@
-import type { App } from "../app/app.js";
-import { listFiles } from "../find/project.js";
-import { shorten } from "../screen/cells.js";
-import type { Key } from "../screen/input.js";
-import { type Line, look, span } from "../screen/style.js";
-import { TextInput } from "../widgets/text-input.js";
-import type { Agents } from "./agents.js";
+import type { App } from "../app/app.ts";
+import { listFiles } from "../find/project.ts";
+import { shorten } from "../screen/cells.ts";
+import type { Key } from "../screen/input.ts";
+import { type Line, look, span } from "../screen/style.ts";
+import { TextInput } from "../widgets/text-input.ts";
+import type { Agents } from "./agents.ts";
 
 interface Completion {
   /** What replaces the word. */

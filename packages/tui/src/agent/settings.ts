@@ -1,5 +1,5 @@
 import * as z from "zod/mini";
-import { optional, setting, table } from "../settings/define.js";
+import { optional, setting, table } from "../settings/define.ts";
 
 export const agentSettings = {
   agent: table({

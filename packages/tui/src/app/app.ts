@@ -8,15 +8,15 @@ import {
   type Unsubscribe,
 } from "@shijimi/core";
 import { EventEmitter } from "eventemitter3";
-import { Editor } from "../editor/editor.js";
-import { look } from "../screen/style.js";
-import type { Surface } from "../screen/surface.js";
-import type { Settings } from "../settings/schema.js";
-import { CommandTable } from "./command-table.js";
-import { Diagnostics } from "./diagnostics.js";
-import { Display } from "./display.js";
-import { Layout, MIN_WINDOW, STATUS_ROWS } from "./layout.js";
-import { StatusLine, type Tone, wrapText } from "./status-line.js";
+import { Editor } from "../editor/editor.ts";
+import { look } from "../screen/style.ts";
+import type { Surface } from "../screen/surface.ts";
+import type { Settings } from "../settings/schema.ts";
+import { CommandTable } from "./command-table.ts";
+import { Diagnostics } from "./diagnostics.ts";
+import { Display } from "./display.ts";
+import { Layout, MIN_WINDOW, STATUS_ROWS } from "./layout.ts";
+import { StatusLine, type Tone, wrapText } from "./status-line.ts";
 
 export interface AppEvents {
   /** The user pressed a key, pasted or clicked. It comes before the input is handled. */
@@ -40,6 +40,8 @@ const CLOSE_MS = 4000;
 
 /** What the features share. It knows none of them. */
 export class App extends EventEmitter<AppEvents> {
+  /** The workspace, as a real path. */
+  readonly root: string;
   readonly display: Display;
   readonly editor: Editor;
   readonly layout: Layout;
@@ -62,12 +64,9 @@ export class App extends EventEmitter<AppEvents> {
   #keepMessageUntil = 0;
   #quitting = false;
 
-  constructor(
-    /** The workspace, as a real path. */
-    readonly root: string,
-    output: WriteStream,
-  ) {
+  constructor(root: string, output: WriteStream) {
     super();
+    this.root = root;
     this.display = new Display(output, (screen) => this.#draw(screen));
     this.editor = new Editor(this);
     this.layout = new Layout(this.editor.view, output.columns, () => this.redraw());

@@ -1,13 +1,15 @@
-import type { Command, Feature } from "./feature.js";
+import type { Command, Feature } from "./feature.ts";
 
 /** Finds commands by key and by name. */
 export class CommandTable {
+  readonly features: readonly Feature[];
   readonly all: readonly Command[];
   /** Context, then key sequence. */
   readonly #keys = new Map<string, Map<string, Command>>();
   readonly #names = new Map<string, Command>();
 
-  constructor(readonly features: readonly Feature[]) {
+  constructor(features: readonly Feature[]) {
+    this.features = features;
     this.all = features.flatMap(({ commands }) => commands);
     const claim = (table: Map<string, Command>, name: string, command: Command): void => {
       const other = table.get(name);
@@ -17,8 +19,7 @@ export class CommandTable {
     for (const command of this.all) {
       for (const name of command.names ?? []) claim(this.#names, name, command);
       for (const [context, sequences] of Object.entries(command.keys ?? {})) {
-        const table = this.#keys.get(context) ?? new Map<string, Command>();
-        this.#keys.set(context, table);
+        const table = this.#keys.getOrInsertComputed(context, () => new Map());
         for (const sequence of sequences) claim(table, sequence, command);
       }
     }

@@ -1,9 +1,9 @@
 import type { Awaitable } from "@shijimi/core";
-import type { Input, Key } from "../screen/input.js";
-import { KeyHint } from "../widgets/key-hint.js";
-import type { App } from "./app.js";
-import type { Command } from "./feature.js";
-import type { View } from "./view.js";
+import type { Input, Key } from "../screen/input.ts";
+import { KeyHint } from "../widgets/key-hint.ts";
+import type { App } from "./app.ts";
+import type { Command } from "./feature.ts";
+import type { View } from "./view.ts";
 
 /** Input waits no longer than this for a slow command, in milliseconds, so Ctrl+Q always gets through. */
 const MAX_WAIT_MS = 10_000;
@@ -58,13 +58,11 @@ export class Dispatcher {
     const { layout } = this.#app;
     const asking = (): View | undefined => (layout.overlay === before ? undefined : layout.overlay);
     if (!asking()) {
-      let timer: NodeJS.Timeout | undefined;
-      await new Promise((release) => {
-        timer = setTimeout(release, MAX_WAIT_MS);
-        layout.onOverlay = () => release(undefined);
-        work.then(release, release);
-      });
-      clearTimeout(timer);
+      const { promise, resolve: release } = Promise.withResolvers();
+      using _timer = setTimeout(release, MAX_WAIT_MS);
+      layout.onOverlay = () => release(undefined);
+      work.then(release, release);
+      await promise;
     }
     const overlay = asking();
     if (overlay) this.#askers.set(overlay, work);

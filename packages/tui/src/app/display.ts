@@ -1,7 +1,7 @@
 import type { WriteStream } from "node:tty";
-import { Painter } from "../screen/painter.js";
-import { Surface } from "../screen/surface.js";
-import type { Settings } from "../settings/schema.js";
+import { Painter } from "../screen/painter.ts";
+import { Surface } from "../screen/surface.ts";
+import type { Settings } from "../settings/schema.ts";
 
 /** Changes that the user did not cause are drawn at most this often, in milliseconds. */
 const FRAME_MS = 16;

@@ -1,6 +1,6 @@
 import type { Awaitable, BuiltInSuggestion } from "@shijimi/core";
-import type { App } from "./app.js";
-import type { View } from "./view.js";
+import type { App } from "./app.ts";
+import type { View } from "./view.ts";
 
 export interface Invocation {
   /** What followed the name after `:`. Empty from a key or the palette. */

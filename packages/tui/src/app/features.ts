@@ -1,18 +1,18 @@
-import { agentFeature } from "../agent/feature.js";
-import { bridgeFeature } from "../bridge/feature.js";
-import { chatFeature } from "../chat/feature.js";
-import { diffFeature } from "../diff/feature.js";
-import { editorFeatures } from "../editor/feature.js";
-import { findFeature } from "../find/feature.js";
-import { helpFeature } from "../help/feature.js";
-import { lspFeature } from "../lsp/feature.js";
-import { repositoryFeature } from "../repository/feature.js";
-import { reviewFeature } from "../review/feature.js";
-import { settingsFeature } from "../settings/feature.js";
-import { suggestionsFeature } from "../suggestions/feature.js";
-import { terminalFeature } from "../terminal/feature.js";
-import { trustFeature } from "../trust/feature.js";
-import type { Feature } from "./feature.js";
+import { agentFeature } from "../agent/feature.ts";
+import { bridgeFeature } from "../bridge/feature.ts";
+import { chatFeature } from "../chat/feature.ts";
+import { diffFeature } from "../diff/feature.ts";
+import { editorFeatures } from "../editor/feature.ts";
+import { findFeature } from "../find/feature.ts";
+import { helpFeature } from "../help/feature.ts";
+import { lspFeature } from "../lsp/feature.ts";
+import { repositoryFeature } from "../repository/feature.ts";
+import { reviewFeature } from "../review/feature.ts";
+import { settingsFeature } from "../settings/feature.ts";
+import { suggestionsFeature } from "../suggestions/feature.ts";
+import { terminalFeature } from "../terminal/feature.ts";
+import { trustFeature } from "../trust/feature.ts";
+import type { Feature } from "./feature.ts";
 
 /** The whole editor, in the order that help and docs list it. */
 export const features: readonly Feature[] = [

@@ -1,8 +1,8 @@
 import type { Awaitable, Unsubscribe } from "@shijimi/core";
-import type { Mouse } from "../screen/input.js";
-import { look, span, tabLabel } from "../screen/style.js";
-import { contains, type Rect, type Surface } from "../screen/surface.js";
-import type { View } from "./view.js";
+import type { Mouse } from "../screen/input.ts";
+import { look, span, tabLabel } from "../screen/style.ts";
+import { contains, type Rect, type Surface } from "../screen/surface.ts";
+import type { View } from "./view.ts";
 
 export type Pane = "main" | "bottom" | "side";
 export type SideTab = "Agent" | "Chat";

@@ -1,5 +1,5 @@
-import type { App } from "./app.js";
-import type { SideTab } from "./layout.js";
+import type { App } from "./app.ts";
+import type { SideTab } from "./layout.ts";
 
 /** Loads the view behind a side tab. */
 export async function sideView(app: App, title: SideTab): Promise<void> {

@@ -2,14 +2,14 @@
 import { Console } from "node:console";
 import { Writable } from "node:stream";
 import { setImmediate } from "node:timers/promises";
-import { readInput } from "../screen/reader.js";
-import { applySettings } from "../settings/feature.js";
-import { isTrusted } from "../trust/store.js";
-import type { App } from "./app.js";
-import { CommandTable } from "./command-table.js";
-import { Dispatcher } from "./dispatcher.js";
-import { features } from "./features.js";
-import { sideView } from "./side-column.js";
+import { readInput } from "../screen/reader.ts";
+import { applySettings } from "../settings/feature.ts";
+import { isTrusted } from "../trust/store.ts";
+import type { App } from "./app.ts";
+import { CommandTable } from "./command-table.ts";
+import { Dispatcher } from "./dispatcher.ts";
+import { features } from "./features.ts";
+import { sideView } from "./side-column.ts";
 
 export async function start(app: App): Promise<void> {
   // Dependencies print, and nothing may print over the screen.

@@ -1,8 +1,8 @@
 import { plural, wrap } from "@shijimi/core";
-import { fitHints, lineWidth, shorten } from "../screen/cells.js";
-import { type Line, look, span, type Style } from "../screen/style.js";
-import type { Surface } from "../screen/surface.js";
-import type { App } from "./app.js";
+import { fitHints, lineWidth, shorten } from "../screen/cells.ts";
+import { type Line, look, span, type Style } from "../screen/style.ts";
+import type { Surface } from "../screen/surface.ts";
+import type { App } from "./app.ts";
 
 export type Tone = "info" | "warning" | "error";
 

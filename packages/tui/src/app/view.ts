@@ -1,7 +1,7 @@
 import type { Awaitable } from "@shijimi/core";
-import type { Key, Mouse } from "../screen/input.js";
-import type { Line } from "../screen/style.js";
-import type { Surface } from "../screen/surface.js";
+import type { Key, Mouse } from "../screen/input.ts";
+import type { Line } from "../screen/style.ts";
+import type { Surface } from "../screen/surface.ts";
 
 /** Something on screen: the main area, the bottom panel, a side tab or an overlay. */
 export interface View {

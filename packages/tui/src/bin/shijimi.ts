@@ -3,10 +3,10 @@
 import { statSync, writeSync } from "node:fs";
 import { errorMessage } from "@shijimi/core";
 import { version } from "../../package.json";
-import { App } from "../app/app.js";
-import { useCompileCache } from "../compile-cache.js";
-import { parseLocation, workspaceRoot } from "../paths.js";
-import { giveBack, takeOver } from "../screen/tty.js";
+import { App } from "../app/app.ts";
+import { useCompileCache } from "../compile-cache.ts";
+import { parseLocation, workspaceRoot } from "../paths.ts";
+import { giveBack, takeOver } from "../screen/tty.ts";
 
 const USAGE = `Usage: shijimi [path[:line]]...
 
@@ -66,7 +66,7 @@ function run(): void {
     process.on(signal, () => void app.quit(128 + number));
   }
   useCompileCache();
-  import("../app/start.js").then(({ start }) => start(app)).catch(crash);
+  import("../app/start.ts").then(({ start }) => start(app)).catch(crash);
 }
 
 try {

@@ -1,7 +1,7 @@
 #!/usr/bin/env node
 import { errorCode, errorMessage, printable } from "@shijimi/core";
-import { createProgram } from "../cli/program.js";
-import { useCompileCache } from "../compile-cache.js";
+import { createProgram } from "../cli/program.ts";
+import { useCompileCache } from "../compile-cache.ts";
 
 useCompileCache();
 

@@ -1,7 +1,7 @@
 import { Argument, type Command } from "commander";
 
-const remote = (): Promise<typeof import("./remote.js")> => import("./remote.js");
-const setUp = (): Promise<typeof import("./set-up.js")> => import("./set-up.js");
+const remote = (): Promise<typeof import("./remote.ts")> => import("./remote.ts");
+const setUp = (): Promise<typeof import("./set-up.ts")> => import("./set-up.ts");
 
 interface Json {
   json?: boolean;
@@ -70,6 +70,6 @@ export function addBridgeCommands(program: Command): void {
     .passThroughOptions()
     // As typed: parsing would drop a `--` that Neovim needs.
     .action(async () =>
-      (await import("./nvim.js")).nvim(process.argv.slice(process.argv.indexOf("nvim", 2) + 1)),
+      (await import("./nvim.ts")).nvim(process.argv.slice(process.argv.indexOf("nvim", 2) + 1)),
     );
 }

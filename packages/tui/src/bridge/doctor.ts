@@ -1,8 +1,8 @@
 import { errorMessage, plural } from "@shijimi/core";
 import { callEditor, findEditor, listEditors } from "@shijimi/ide-bridge";
 import { type HookAgent, hookStatus } from "@shijimi/ide-bridge/follow";
-import type { Examine, Finding } from "../cli/finding.js";
-import { AGENT_NAMES } from "./set-up.js";
+import type { Examine, Finding } from "../cli/finding.ts";
+import { AGENT_NAMES } from "./set-up.ts";
 
 const ANSWER_MS = 3000;
 

@@ -1,8 +1,8 @@
 import type { ToolCallLike } from "@shijimi/ide-bridge/follow";
-import type { App } from "../app/app.js";
-import { type Feature, lazy } from "../app/feature.js";
+import type { App } from "../app/app.ts";
+import { type Feature, lazy } from "../app/feature.ts";
 
-const services = lazy(async (app) => (await import("./services.js")).startServices(app));
+const services = lazy(async (app) => (await import("./services.ts")).startServices(app));
 
 /** Takes the editor to where a tool call of the agent panel edits. */
 export function followAgent(app: App, call: ToolCallLike): void {
@@ -17,7 +17,7 @@ export const bridgeFeature: Feature = {
       title: "Send the selection to the agent in the terminal",
       names: ["send-context"],
       keys: { global: ["Alt+A"], menu: ["Space a"] },
-      run: async (app) => (await import("./send-context.js")).sendContext(app, (await services(app)).bridge),
+      run: async (app) => (await import("./send-context.ts")).sendContext(app, (await services(app)).bridge),
     },
     {
       title: "Follow the agent's edits, or stop",

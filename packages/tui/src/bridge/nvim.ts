@@ -1,5 +1,5 @@
 import { runNeovim } from "@shijimi/ide-bridge/neovim";
-import { workspaceRoot } from "../paths.js";
+import { workspaceRoot } from "../paths.ts";
 
 export async function nvim(args: readonly string[]): Promise<void> {
   const ending = new AbortController();

@@ -10,8 +10,8 @@ import {
   ShijimiError,
 } from "@shijimi/core";
 import { callEditor, type EditorStatus, findEditor, type RunningEditor } from "@shijimi/ide-bridge";
-import { report } from "../cli/output.js";
-import { displayPath, parseLocation, workspaceRoot } from "../paths.js";
+import { report } from "../cli/output.ts";
+import { displayPath, parseLocation, workspaceRoot } from "../paths.ts";
 
 /** How long an agent's `shj open` waits for the user to stop typing. */
 const TYPING_WAIT = { tries: 10, pauseMs: 300 };

@@ -1,10 +1,10 @@
 import { formatContext } from "@shijimi/core";
 import type { IdeBridge } from "@shijimi/ide-bridge";
-import type { App } from "../app/app.js";
-import { editorHost } from "../editor/host.js";
-import { span } from "../screen/style.js";
-import { pasteIntoTerminal } from "../terminal/feature.js";
-import { page } from "../widgets/pager.js";
+import type { App } from "../app/app.ts";
+import { editorHost } from "../editor/host.ts";
+import { span } from "../screen/style.ts";
+import { pasteIntoTerminal } from "../terminal/feature.ts";
+import { page } from "../widgets/pager.ts";
 
 /** Mentions the selected lines to Claude Code or, with none connected, offers to paste them. */
 export async function sendContext(app: App, bridge: IdeBridge | undefined): Promise<void> {

@@ -2,11 +2,11 @@
 import { ShijimiError } from "@shijimi/core";
 import { ControlServer, type ControlServerOptions, IdeBridge } from "@shijimi/ide-bridge";
 import { Follower, parseToolCall, type ToolCallLike } from "@shijimi/ide-bridge/follow";
-import type { App } from "../app/app.js";
-import { isAtWork } from "../diff/attention.js";
-import { showChanges } from "../diff/open.js";
-import { editorHost } from "../editor/host.js";
-import { look, span } from "../screen/style.js";
+import type { App } from "../app/app.ts";
+import { isAtWork } from "../diff/attention.ts";
+import { showChanges } from "../diff/open.ts";
+import { editorHost } from "../editor/host.ts";
+import { look, span } from "../screen/style.ts";
 
 export interface Services {
   /** Missing if it could not start. */

@@ -5,7 +5,7 @@ import { ShijimiError } from "@shijimi/core";
 import { claudeFolder } from "@shijimi/ide-bridge";
 import { type HookAgent, installHooks, uninstallHooks } from "@shijimi/ide-bridge/follow";
 import { writeWhole } from "@shijimi/core/system";
-import { print, report } from "../cli/output.js";
+import { print, report } from "../cli/output.ts";
 
 export const AGENT_NAMES: Record<HookAgent, string> = { claude: "Claude Code", codex: "Codex" };
 

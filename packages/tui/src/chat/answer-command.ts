@@ -3,12 +3,12 @@ import { resolve } from "node:path";
 import { text as readAll } from "node:stream/consumers";
 import { printable, ShijimiError } from "@shijimi/core";
 import { Chat, type Exchange } from "@shijimi/core/chat";
-import { print, report, warn } from "../cli/output.js";
-import { workspaceRoot } from "../paths.js";
-import { requireSettings } from "../settings/read.js";
-import { withModel } from "./command-model.js";
-import { citationLabel, requestParts } from "./describe.js";
-import { chatSettingsOf, defaultModel } from "./options.js";
+import { print, report, warn } from "../cli/output.ts";
+import { workspaceRoot } from "../paths.ts";
+import { requireSettings } from "../settings/read.ts";
+import { withModel } from "./command-model.ts";
+import { citationLabel, requestParts } from "./describe.ts";
+import { chatSettingsOf, defaultModel } from "./options.ts";
 
 const INTERRUPTED = 130;
 

@@ -1,6 +1,6 @@
 import { type Command, Option } from "commander";
-import type { AnswerOptions } from "./answer-command.js";
-import type { InitOptions } from "./init-command.js";
+import type { AnswerOptions } from "./answer-command.ts";
+import type { InitOptions } from "./init-command.ts";
 
 export function addChatCommands(program: Command): void {
   const collect = (value: string, earlier: string[] = []): string[] => [...earlier, value];
@@ -14,7 +14,7 @@ export function addChatCommands(program: Command): void {
     .option("--model <name>", "agent, or a name from [chat.models]")
     .option("--json", "print JSON")
     .action(async (words: string[], options: AnswerOptions) =>
-      (await import("./answer-command.js")).answer(words, options),
+      (await import("./answer-command.ts")).answer(words, options),
     );
   program
     .command("init")
@@ -27,5 +27,5 @@ export function addChatCommands(program: Command): void {
     .option("--model <name>", "have this chat model write the instructions from the source")
     .option("--yes", "ask nothing, and write the files that do not exist yet")
     .option("--json", "print the drafts as JSON")
-    .action(async (options: InitOptions) => (await import("./init-command.js")).init(options));
+    .action(async (options: InitOptions) => (await import("./init-command.ts")).init(options));
 }

@@ -1,6 +1,6 @@
 import type { ChatModel } from "@shijimi/core/chat";
-import type { Settings } from "../settings/schema.js";
-import { namedModel, noModel } from "./options.js";
+import type { Settings } from "../settings/schema.ts";
+import { namedModel, noModel } from "./options.ts";
 
 /** Lends a `shj` command a model, and ends the agent behind it afterwards. */
 export async function withModel<T>(
@@ -14,13 +14,9 @@ export async function withModel<T>(
   const { command, args, environment } = settings.agent;
   if (!command) throw noModel();
   const { AgentManager } = await import("@shijimi/acp");
-  const manager = new AgentManager({
+  await using manager = new AgentManager({
     host: { root, documents: () => [], read: () => undefined },
     agent: { command, args, environment },
   });
-  try {
-    return await use(manager.chatModel());
-  } finally {
-    await manager.close();
-  }
+  return await use(manager.chatModel());
 }

@@ -2,21 +2,21 @@
 import { codeBlock, ShijimiError } from "@shijimi/core";
 import type { Exchange, Pin, Plan } from "@shijimi/core/chat";
 import { Repository, repositoryFacts } from "@shijimi/core/git";
-import { resolveConflicts } from "../agent/feature.js";
-import type { App } from "../app/app.js";
-import { diffCard } from "../diff/card.js";
-import { displayPath, parseLocation } from "../paths.js";
-import { look, span } from "../screen/style.js";
-import { ask } from "../widgets/ask.js";
-import { copyText } from "../widgets/clipboard.js";
-import { confirm } from "../widgets/confirm.js";
-import { page } from "../widgets/pager.js";
-import { type Choice, pick } from "../widgets/picker.js";
-import { pinLabel, requestParts } from "./describe.js";
-import { linksOf, openLink } from "./links.js";
-import { AGENT, modelNames, namedModel } from "./options.js";
-import type { ChatPanel } from "./panel.js";
-import { type Button, pagerWidth } from "./plan-card.js";
+import { resolveConflicts } from "../agent/feature.ts";
+import type { App } from "../app/app.ts";
+import { diffCard } from "../diff/card.ts";
+import { displayPath, parseLocation } from "../paths.ts";
+import { look, span } from "../screen/style.ts";
+import { ask } from "../widgets/ask.ts";
+import { copyText } from "../widgets/clipboard.ts";
+import { confirm } from "../widgets/confirm.ts";
+import { page } from "../widgets/pager.ts";
+import { type Choice, pick } from "../widgets/picker.ts";
+import { pinLabel, requestParts } from "./describe.ts";
+import { linksOf, openLink } from "./links.ts";
+import { AGENT, modelNames, namedModel } from "./options.ts";
+import type { ChatPanel } from "./panel.ts";
+import { type Button, pagerWidth } from "./plan-card.ts";
 
 const LISTED_COMMITS = 500;
 /** Of a failed command's output, a draft quotes the last lines. */

@@ -1,17 +1,17 @@
 import { errorMessage } from "@shijimi/core";
 import type { Plan } from "@shijimi/core/chat";
-import type { App } from "../app/app.js";
-import { type Command, type Feature, type Invocation, lazy } from "../app/feature.js";
-import { focusSide, toggleSide } from "../app/side-column.js";
-import { wrapText } from "../app/status-line.js";
-import type { View } from "../app/view.js";
-import { keyHints, look } from "../screen/style.js";
-import type { ChatPanel } from "./panel.js";
-import type { Button } from "./plan-card.js";
+import type { App } from "../app/app.ts";
+import { type Command, type Feature, type Invocation, lazy } from "../app/feature.ts";
+import { focusSide, toggleSide } from "../app/side-column.ts";
+import { wrapText } from "../app/status-line.ts";
+import type { View } from "../app/view.ts";
+import { keyHints, look } from "../screen/style.ts";
+import type { ChatPanel } from "./panel.ts";
+import type { Button } from "./plan-card.ts";
 
-type Dialogs = typeof import("./dialogs.js");
+type Dialogs = typeof import("./dialogs.ts");
 
-const chatPanel = lazy(async (app) => (await import("./panel.js")).openPanel(app));
+const chatPanel = lazy(async (app) => (await import("./panel.ts")).openPanel(app));
 const enabled = (app: App): boolean => app.settings.chat.enabled;
 
 /** The Chat tab or, until there is a repository, the reason why there can be none. */
@@ -36,7 +36,7 @@ function inTab(
   return async (app, invocation) => {
     await focusSide(app, "Chat");
     const panel = chatPanel.current(app);
-    return panel && work(panel, await import("./dialogs.js"), invocation);
+    return panel && work(panel, await import("./dialogs.ts"), invocation);
   };
 }
 
@@ -198,7 +198,7 @@ export const chatFeature: Feature = {
     {
       title: "Draft assistant files for this repository",
       names: ["init"],
-      run: async (app) => (await import("./init-dialog.js")).initDialog(app),
+      run: async (app) => (await import("./init-dialog.ts")).initDialog(app),
     },
   ],
   start(app) {

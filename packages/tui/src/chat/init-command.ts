@@ -8,10 +8,10 @@ import {
   type AssistantDrafts,
 } from "@shijimi/core/chat";
 import { createPatch } from "diff";
-import { askYesNo, print, report, warn } from "../cli/output.js";
-import { workspaceRoot } from "../paths.js";
-import { requireSettings } from "../settings/read.js";
-import { withModel } from "./command-model.js";
+import { askYesNo, print, report, warn } from "../cli/output.ts";
+import { workspaceRoot } from "../paths.ts";
+import { requireSettings } from "../settings/read.ts";
+import { withModel } from "./command-model.ts";
 import {
   chooseDrafts,
   describeWritten,
@@ -19,8 +19,8 @@ import {
   modelQuestion,
   NOTES_QUESTION,
   writeDrafts,
-} from "./init-flow.js";
-import { readyModel } from "./options.js";
+} from "./init-flow.ts";
+import { readyModel } from "./options.ts";
 
 export interface InitOptions {
   for?: Assistant[];

@@ -1,12 +1,12 @@
 // `shj init` inside the editor.
 import { draftAssistantFiles } from "@shijimi/core/chat";
-import type { App } from "../app/app.js";
-import { diffCard } from "../diff/card.js";
-import { keyHints, look, span } from "../screen/style.js";
-import { ask } from "../widgets/ask.js";
-import { drawBox } from "../widgets/box.js";
-import { choose } from "../widgets/confirm.js";
-import { page } from "../widgets/pager.js";
+import type { App } from "../app/app.ts";
+import { diffCard } from "../diff/card.ts";
+import { keyHints, look, span } from "../screen/style.ts";
+import { ask } from "../widgets/ask.ts";
+import { drawBox } from "../widgets/box.ts";
+import { choose } from "../widgets/confirm.ts";
+import { page } from "../widgets/pager.ts";
 import {
   chooseDrafts,
   describeWritten,
@@ -14,10 +14,10 @@ import {
   modelQuestion,
   NOTES_QUESTION,
   writeDrafts,
-} from "./init-flow.js";
-import { modelFor } from "./model.js";
-import { readyModel } from "./options.js";
-import { pagerWidth } from "./plan-card.js";
+} from "./init-flow.ts";
+import { modelFor } from "./model.ts";
+import { readyModel } from "./options.ts";
+import { pagerWidth } from "./plan-card.ts";
 
 const TITLE = "Assistant files";
 

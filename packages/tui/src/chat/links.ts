@@ -2,11 +2,11 @@ import { once } from "node:events";
 import { resolve } from "node:path";
 import { MarkdownText } from "@shijimi/core";
 import { citedLine, type Exchange } from "@shijimi/core/chat";
-import type { App } from "../app/app.js";
-import { span } from "../screen/style.js";
-import { copyText } from "../widgets/clipboard.js";
-import { page } from "../widgets/pager.js";
-import { citationLabel } from "./describe.js";
+import type { App } from "../app/app.ts";
+import { span } from "../screen/style.ts";
+import { copyText } from "../widgets/clipboard.ts";
+import { page } from "../widgets/pager.ts";
+import { citationLabel } from "./describe.ts";
 
 export interface Link {
   readonly href: string;
@@ -35,7 +35,7 @@ export function linksOf({ text, summary, citations }: Exchange): (Link & { label
 /** Opens a checked citation, an image or a web page, and nothing else that a model may have linked to. */
 export async function openLink(app: App, { citations }: Exchange, { href, image }: Link): Promise<void> {
   const citation = citations.find((each) => each.href === href);
-  if (image) return (await import("./image.js")).previewImage(app, href);
+  if (image) return (await import("./image.ts")).previewImage(app, href);
   if (citation?.path.startsWith("git:"))
     return void (await page(app, {
       title: citationLabel(citation),
@@ -45,8 +45,7 @@ export async function openLink(app: App, { citations }: Exchange, { href, image 
     const path = resolve(app.root, citation.path);
     app.editor.reveal({ path });
     const start = { line: citedLine(citation, app.editor.active.doc.toString()) - 1, character: 0 };
-    app.editor.reveal({ path, range: { start, end: start } });
-    return app.layout.focus("main");
+    return void app.editor.open({ path, range: { start, end: start } });
   }
   if (!isWebAddress(href) || !URL.canParse(href))
     return app.say(`Not opened, as it is neither a checked citation nor a web page: ${href}`, "warning");

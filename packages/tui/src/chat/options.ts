@@ -3,8 +3,8 @@ import { errorMessage, ShijimiError } from "@shijimi/core";
 import { apiModel, type ChatModel, type ChatSettings } from "@shijimi/core/chat";
 import { parse } from "smol-toml";
 import * as z from "zod/mini";
-import { userSettingsPath } from "../settings/read.js";
-import { projectSchema, type Settings } from "../settings/schema.js";
+import { userSettingsPath } from "../settings/read.ts";
+import { projectSchema, type Settings } from "../settings/schema.ts";
 
 /** The name of the configured agent among the models. */
 export const AGENT = "agent";

@@ -1,24 +1,24 @@
 import { basename } from "node:path";
 import type { CommandFailure } from "@shijimi/core";
 import { Chat, type Exchange, type Pin, type Plan } from "@shijimi/core/chat";
-import type { App } from "../app/app.js";
-import type { View } from "../app/view.js";
-import { editorHost } from "../editor/host.js";
-import { lineWidth, shorten } from "../screen/cells.js";
-import type { Key, Mouse } from "../screen/input.js";
-import { keyHints, type Line, look, type Span, span } from "../screen/style.js";
-import type { Surface } from "../screen/surface.js";
-import { confirm } from "../widgets/confirm.js";
-import { TextInput } from "../widgets/text-input.js";
-import { type Pointed, TextView } from "../widgets/text-view.js";
-import { pinLabel } from "./describe.js";
-import { chooseModel, draftQuestion, messageMenu, openPin, pin, planButton } from "./dialogs.js";
-import { ImageHover } from "./image-hover.js";
-import { openLink } from "./links.js";
-import { modelFor } from "./model.js";
-import { chatSettingsOf, defaultModel } from "./options.js";
-import type { ButtonStyle } from "./plan-card.js";
-import { examples, exchangeItems, type Item, welcome } from "./thread.js";
+import type { App } from "../app/app.ts";
+import type { View } from "../app/view.ts";
+import { editorHost } from "../editor/host.ts";
+import { lineWidth, shorten } from "../screen/cells.ts";
+import type { Key, Mouse } from "../screen/input.ts";
+import { keyHints, type Line, look, type Span, span } from "../screen/style.ts";
+import type { Surface } from "../screen/surface.ts";
+import { confirm } from "../widgets/confirm.ts";
+import { TextInput } from "../widgets/text-input.ts";
+import { type Pointed, TextView } from "../widgets/text-view.ts";
+import { pinLabel } from "./describe.ts";
+import { chooseModel, draftQuestion, messageMenu, openPin, pin, planButton } from "./dialogs.ts";
+import { ImageHover } from "./image-hover.ts";
+import { openLink } from "./links.ts";
+import { modelFor } from "./model.ts";
+import { chatSettingsOf, defaultModel } from "./options.ts";
+import type { ButtonStyle } from "./plan-card.ts";
+import { examples, exchangeItems, type Item, welcome } from "./thread.ts";
 
 const INPUT_ROWS = 6;
 const CHIP_WIDTH = 24;
@@ -37,6 +37,8 @@ export async function openPanel(app: App): Promise<ChatPanel> {
 
 /** The thread, chips for pins, the question being written, and a row of state. */
 export class ChatPanel implements View {
+  readonly app: App;
+  readonly chat: Chat;
   readonly text: TextView;
   readonly input = new TextInput({ multiline: true, placeholder: "Ask a question" });
   typing = true;
@@ -49,10 +51,9 @@ export class ChatPanel implements View {
   #targets: { x: number; y: number; chip: Chip }[] = [];
   #pressedText = false;
 
-  constructor(
-    readonly app: App,
-    readonly chat: Chat,
-  ) {
+  constructor(app: App, chat: Chat) {
+    this.app = app;
+    this.chat = chat;
     this.text = new TextView(app, {
       name: "chat",
       follow: true,

@@ -1,8 +1,8 @@
 import { plural } from "@shijimi/core";
 import type { Plan, PlanStep, RefPicture } from "@shijimi/core/chat";
-import { diffCard } from "../diff/card.js";
-import { type Line, look, type Span, span, type Style } from "../screen/style.js";
-import type { Block } from "../widgets/blocks.js";
+import { diffCard } from "../diff/card.ts";
+import { type Line, look, type Span, span, type Style } from "../screen/style.ts";
+import type { Block } from "../widgets/blocks.ts";
 
 const DIFF_ROWS = 12;
 const DIFFS_A_STEP = 3;

@@ -1,5 +1,5 @@
 import * as z from "zod/mini";
-import { optional, setting, table } from "../settings/define.js";
+import { optional, setting, table } from "../settings/define.ts";
 
 const webUrl = z.url({ protocol: /^https?$/ });
 const text = z.string().check(z.minLength(1), z.maxLength(400));

@@ -1,8 +1,8 @@
 // The thread as blocks of text.
 import type { ChatSettings, Exchange } from "@shijimi/core/chat";
-import { look, span } from "../screen/style.js";
-import type { Block } from "../widgets/blocks.js";
-import { button, planBlocks } from "./plan-card.js";
+import { look, span } from "../screen/style.ts";
+import type { Block } from "../widgets/blocks.ts";
+import { button, planBlocks } from "./plan-card.ts";
 
 export interface Item {
   readonly block: Block;

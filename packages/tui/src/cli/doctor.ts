@@ -1,16 +1,16 @@
 import { existsSync } from "node:fs";
 import { errorMessage } from "@shijimi/core";
-import { examineAgents } from "../agent/doctor.js";
-import { examineBridge } from "../bridge/doctor.js";
-import { examineLanguageServers } from "../lsp/doctor.js";
-import { workspaceRoot } from "../paths.js";
-import { examineRepository } from "../repository/doctor.js";
-import { examineGitHub } from "../review/doctor.js";
-import { readSettings, userSettingsPath } from "../settings/read.js";
-import { examineTerminals } from "../terminal/doctor.js";
-import { isTrusted } from "../trust/store.js";
-import type { Examine, Finding } from "./finding.js";
-import { report } from "./output.js";
+import { examineAgents } from "../agent/doctor.ts";
+import { examineBridge } from "../bridge/doctor.ts";
+import { examineLanguageServers } from "../lsp/doctor.ts";
+import { workspaceRoot } from "../paths.ts";
+import { examineRepository } from "../repository/doctor.ts";
+import { examineGitHub } from "../review/doctor.ts";
+import { readSettings, userSettingsPath } from "../settings/read.ts";
+import { examineTerminals } from "../terminal/doctor.ts";
+import { isTrusted } from "../trust/store.ts";
+import type { Examine, Finding } from "./finding.ts";
+import { report } from "./output.ts";
 
 const PARTS: Record<string, Examine> = {
   git: examineRepository,

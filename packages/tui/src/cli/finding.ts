@@ -1,5 +1,5 @@
 import type { Awaitable } from "@shijimi/core";
-import type { Settings } from "../settings/schema.js";
+import type { Settings } from "../settings/schema.ts";
 
 /** One line of `shj doctor`. `absent` is something optional; a `problem` makes the command fail. */
 export interface Finding {

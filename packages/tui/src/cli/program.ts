@@ -1,11 +1,11 @@
 import { printable } from "@shijimi/core";
 import { Command } from "commander";
 import { version } from "../../package.json";
-import { addAgentCommands } from "../agent/cli.js";
-import { addBridgeCommands } from "../bridge/cli.js";
-import { addChatCommands } from "../chat/cli.js";
-import { addRepositoryCommands } from "../repository/cli.js";
-import { addTerminalCommands } from "../terminal/cli.js";
+import { addAgentCommands } from "../agent/cli.ts";
+import { addBridgeCommands } from "../bridge/cli.ts";
+import { addChatCommands } from "../chat/cli.ts";
+import { addRepositoryCommands } from "../repository/cli.ts";
+import { addTerminalCommands } from "../terminal/cli.ts";
 
 /** The whole command line. Each feature's `cli.ts` only declares; an action imports what it needs. */
 export function createProgram(): Command {
@@ -26,6 +26,6 @@ export function createProgram(): Command {
     .command("doctor")
     .description("show what was found, and how to mend the rest")
     .option("--json", "print JSON")
-    .action(async (options: { json?: boolean }) => (await import("./doctor.js")).doctor(options));
+    .action(async (options: { json?: boolean }) => (await import("./doctor.ts")).doctor(options));
   return program;
 }

@@ -1,4 +1,4 @@
-import type { App } from "../app/app.js";
+import type { App } from "../app/app.ts";
 
 /** Someone who pressed a key this recently, in milliseconds, has the next one on its way. */
 export const BUSY_MS = 700;

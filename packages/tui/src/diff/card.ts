@@ -1,9 +1,9 @@
 import { plural } from "@shijimi/core";
 import { countLines, diffText } from "@shijimi/core/git";
-import { type Line, look, span } from "../screen/style.js";
-import { fileLine } from "./file-list.js";
-import { DiffPainter } from "./painter.js";
-import { layOut } from "./rows.js";
+import { type Line, look, span } from "../screen/style.ts";
+import { fileLine } from "./file-list.ts";
+import { DiffPainter } from "./painter.ts";
+import { layOut } from "./rows.ts";
 
 const CONTEXT_LINES = 2;
 

@@ -1,11 +1,11 @@
-import type { App } from "../app/app.js";
-import { type Command, type Feature, lazy } from "../app/feature.js";
-import type { DiffPane } from "./pane.js";
-import type { ProposalView } from "./proposal-view.js";
-import type { DiffView } from "./view.js";
+import type { App } from "../app/app.ts";
+import { type Command, type Feature, lazy } from "../app/feature.ts";
+import type { DiffPane } from "./pane.ts";
+import type { ProposalView } from "./proposal-view.ts";
+import type { DiffView } from "./view.ts";
 
 /** What diff mode keeps for one editor. */
-export const diffMode = lazy(async (app) => new (await import("./mode.js")).DiffMode(app));
+export const diffMode = lazy(async (app) => new (await import("./mode.ts")).DiffMode(app));
 
 /** Diff mode's view, while it is open. */
 export function currentDiff(app: App): DiffView | undefined {

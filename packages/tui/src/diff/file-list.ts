@@ -1,8 +1,8 @@
 import type { ChangedFile } from "@shijimi/core/git";
-import { lineWidth, shorten } from "../screen/cells.js";
-import { type Line, look, span } from "../screen/style.js";
-import type { Surface } from "../screen/surface.js";
-import { countSpans } from "./painter.js";
+import { lineWidth, shorten } from "../screen/cells.ts";
+import { type Line, look, span } from "../screen/style.ts";
+import type { Surface } from "../screen/surface.ts";
+import { countSpans } from "./painter.ts";
 
 const LETTERS = {
   added: span("A", look.success),

@@ -1,15 +1,15 @@
 import { errorCode } from "@shijimi/core";
 import type { Checkpoint } from "@shijimi/core/git";
-import type { App } from "../app/app.js";
-import { checkpointStore, repositoryWatcher } from "../repository/feature.js";
-import { copyText } from "../widgets/clipboard.js";
-import { pick } from "../widgets/picker.js";
-import { isAtWork } from "./attention.js";
-import { changesSince, type ShowOptions } from "./open.js";
-import type { DiffPane, Preferences } from "./pane.js";
-import { Proposals } from "./proposals.js";
-import { Reverts } from "./reverts.js";
-import { type DiffSource, DiffView } from "./view.js";
+import type { App } from "../app/app.ts";
+import { checkpointStore, repositoryWatcher } from "../repository/feature.ts";
+import { copyText } from "../widgets/clipboard.ts";
+import { pick } from "../widgets/picker.ts";
+import { isAtWork } from "./attention.ts";
+import { changesSince, type ShowOptions } from "./open.ts";
+import type { DiffPane, Preferences } from "./pane.ts";
+import { Proposals } from "./proposals.ts";
+import { Reverts } from "./reverts.ts";
+import { type DiffSource, DiffView } from "./view.ts";
 
 /** A wait longer than this, in milliseconds, is explained. */
 const SLOW_MS = 400;

@@ -1,8 +1,8 @@
 // How other features open diff mode. It loads at first use, so importing this costs nothing.
 import type { ChangeSet, Checkpoint } from "@shijimi/core/git";
-import type { App } from "../app/app.js";
-import { diffMode } from "./feature.js";
-import type { DiffSource, DiffView } from "./view.js";
+import type { App } from "../app/app.ts";
+import { diffMode } from "./feature.ts";
+import type { DiffSource, DiffView } from "./view.ts";
 
 export interface ShowOptions {
   /** The file or folder to start at: absolute, or from the root. */

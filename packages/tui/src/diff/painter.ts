@@ -1,8 +1,8 @@
 import { type Piece, restyle, wrap } from "@shijimi/core";
 import { type ChangedWords, changedWords, type Hunk, type TextDiff } from "@shijimi/core/git";
-import { lineWidth } from "../screen/cells.js";
-import { type Line, look, span, type Style } from "../screen/style.js";
-import { type Row, type Side, sidesOf } from "./rows.js";
+import { lineWidth } from "../screen/cells.ts";
+import { type Line, look, span, type Style } from "../screen/style.ts";
+import { type Row, type Side, sidesOf } from "./rows.ts";
 
 /** Of a longer line, as in minified code, an excerpt is shown around its first change. */
 const MAX_LINE_LENGTH = 2000;

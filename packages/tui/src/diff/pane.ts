@@ -1,12 +1,12 @@
 import { isDeepStrictEqual } from "node:util";
 import type { Hunk, TextDiff } from "@shijimi/core/git";
-import type { Mouse } from "../screen/input.js";
-import type { Line } from "../screen/style.js";
-import type { Surface } from "../screen/surface.js";
-import { Colours } from "../syntax/colours.js";
-import { WHEEL_ROWS } from "../widgets/scroll-keys.js";
-import { DiffPainter, withoutEnding } from "./painter.js";
-import { layOut, type Note, type Row, type Side, sidesOf } from "./rows.js";
+import type { Mouse } from "../screen/input.ts";
+import type { Line } from "../screen/style.ts";
+import type { Surface } from "../screen/surface.ts";
+import { Colours } from "../syntax/colours.ts";
+import { WHEEL_ROWS } from "../widgets/scroll-keys.ts";
+import { DiffPainter, withoutEnding } from "./painter.ts";
+import { layOut, type Note, type Row, type Side, sidesOf } from "./rows.ts";
 
 const CONTEXT_LINES = 3;
 /** Until the user chooses, two columns are used where each gets this many cells. */
@@ -29,6 +29,8 @@ type Place = Readonly<Record<"cursor" | "top" | "anchor", Row | undefined>>;
 
 /** The lines of one file's diff, with a cursor. Only the rows on screen are ever painted. */
 export class DiffPane {
+  readonly diff: TextDiff;
+  readonly preferences: Preferences;
   /** Hunks left out of a proposal. */
   readonly dropped = new Set<Hunk>();
   /** Which of two paired lines the cursor is on. */
@@ -51,12 +53,9 @@ export class DiffPane {
   /** The screen lines that each row takes, where it has been measured at this width. */
   readonly #heights = new Map<number, number>();
 
-  constructor(
-    path: string,
-    readonly diff: TextDiff,
-    readonly preferences: Preferences,
-    redraw: () => void,
-  ) {
+  constructor(path: string, diff: TextDiff, preferences: Preferences, redraw: () => void) {
+    this.diff = diff;
+    this.preferences = preferences;
     const coloured = (all: readonly string[]): ((line: number) => Line) => {
       const colours = new Colours({ path }, redraw);
       const lines = { length: all.length, at: (line: number) => withoutEnding(all[line] ?? "") };

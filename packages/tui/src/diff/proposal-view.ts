@@ -1,15 +1,15 @@
 import type { DiffOutcome, DiffProposal } from "@shijimi/core";
 import { applyHunks, countLines, diffText } from "@shijimi/core/git";
-import type { App } from "../app/app.js";
-import { wrapText } from "../app/status-line.js";
-import type { View } from "../app/view.js";
-import { readText } from "../editor/disk.js";
-import { displayPath } from "../paths.js";
-import type { Mouse } from "../screen/input.js";
-import { keyHints, look, span } from "../screen/style.js";
-import type { Surface } from "../screen/surface.js";
-import { drawTitle, fileHeading } from "./file-list.js";
-import { DiffPane, type Preferences } from "./pane.js";
+import type { App } from "../app/app.ts";
+import { wrapText } from "../app/status-line.ts";
+import type { View } from "../app/view.ts";
+import { readText } from "../editor/disk.ts";
+import { displayPath } from "../paths.ts";
+import type { Mouse } from "../screen/input.ts";
+import { keyHints, look, span } from "../screen/style.ts";
+import type { Surface } from "../screen/surface.ts";
+import { drawTitle, fileHeading } from "./file-list.ts";
+import { DiffPane, type Preferences } from "./pane.ts";
 
 interface Owner {
   readonly preferences: Preferences;

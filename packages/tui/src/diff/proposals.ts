@@ -1,9 +1,9 @@
 import { type DiffOutcome, type DiffProposal, plural } from "@shijimi/core";
-import type { App } from "../app/app.js";
-import { look, span } from "../screen/style.js";
-import { BUSY_MS, isAtWork } from "./attention.js";
-import type { Preferences } from "./pane.js";
-import { ProposalView } from "./proposal-view.js";
+import type { App } from "../app/app.ts";
+import { look, span } from "../screen/style.ts";
+import { BUSY_MS, isAtWork } from "./attention.ts";
+import type { Preferences } from "./pane.ts";
+import { ProposalView } from "./proposal-view.ts";
 
 /** The proposed changes that wait for an answer. The oldest is shown; the keyboard is never moved. */
 export class Proposals {

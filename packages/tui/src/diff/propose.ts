@@ -1,6 +1,6 @@
 import type { DiffOutcome, DiffProposal } from "@shijimi/core";
-import type { App } from "../app/app.js";
-import { diffMode } from "./feature.js";
+import type { App } from "../app/app.ts";
+import { diffMode } from "./feature.ts";
 
 /** The editor's side of `EditorHost.proposeDiff`. */
 export async function proposeDiff(

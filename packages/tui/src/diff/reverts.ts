@@ -1,8 +1,8 @@
 import { plural, ShijimiError } from "@shijimi/core";
 import { type Checkpoint, type FileEdit, revertEdits } from "@shijimi/core/git";
-import type { App } from "../app/app.js";
-import { checkpointStore } from "../repository/feature.js";
-import type { DiffView } from "./view.js";
+import type { App } from "../app/app.ts";
+import { checkpointStore } from "../repository/feature.ts";
+import type { DiffView } from "./view.ts";
 
 /** Reverts in diff mode. Each is a checkpoint, so what it overwrites outlasts the editor. */
 export class Reverts {

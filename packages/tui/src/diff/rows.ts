@@ -1,5 +1,5 @@
 import type { Hunk, TextDiff } from "@shijimi/core/git";
-import type { Line } from "../screen/style.js";
+import type { Line } from "../screen/style.ts";
 
 export type Side = "before" | "after";
 
@@ -47,7 +47,7 @@ export function layOut(diff: TextDiff, { split, context, opened, notes = [] }: R
   for (const note of notes) {
     const line = (note.line ?? 0) - 1;
     if (diff[note.side][line] === undefined) rows.push({ kind: "note", note, before: 0, after: 0 });
-    else under[note.side].set(line, [...(under[note.side].get(line) ?? []), note]);
+    else under[note.side].getOrInsert(line, []).push(note);
   }
   const add = (row: Row): void => {
     rows.push(row);

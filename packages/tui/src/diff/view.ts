@@ -1,18 +1,18 @@
 import { isAbsolute, join, relative, sep } from "node:path";
 import { errorMessage, plural, ShijimiError } from "@shijimi/core";
 import type { ChangedFile, ChangeSet, FileDiff } from "@shijimi/core/git";
-import type { App } from "../app/app.js";
-import { wrapText } from "../app/status-line.js";
-import type { View } from "../app/view.js";
-import type { Mouse } from "../screen/input.js";
-import { keyHints, type Line, look, span } from "../screen/style.js";
-import { contains, type Rect, type Surface } from "../screen/surface.js";
-import { pick } from "../widgets/picker.js";
-import { describeDiff, readableText } from "./describe.js";
-import { drawFileList, drawTitle, fileHeading, type FileRow } from "./file-list.js";
-import { countSpans } from "./painter.js";
-import { DiffPane, type Preferences } from "./pane.js";
-import type { Note, Side } from "./rows.js";
+import type { App } from "../app/app.ts";
+import { wrapText } from "../app/status-line.ts";
+import type { View } from "../app/view.ts";
+import type { Mouse } from "../screen/input.ts";
+import { keyHints, type Line, look, span } from "../screen/style.ts";
+import { contains, type Rect, type Surface } from "../screen/surface.ts";
+import { pick } from "../widgets/picker.ts";
+import { describeDiff, readableText } from "./describe.ts";
+import { drawFileList, drawTitle, fileHeading, type FileRow } from "./file-list.ts";
+import { countSpans } from "./painter.ts";
+import { DiffPane, type Preferences } from "./pane.ts";
+import type { Note, Side } from "./rows.ts";
 
 /** From this width the file list stands beside the diff; below it, above. */
 const SIDEBAR_FROM = 120;
@@ -64,6 +64,8 @@ const HINTS = keyHints(
 
 /** Diff mode: a list of changed files, and one of them at a time. */
 export class DiffView implements View {
+  readonly source: DiffSource;
+  readonly close: () => void;
   readonly mode = "DIFF";
   readonly wide = true;
   readonly contexts: readonly string[];
@@ -82,13 +84,9 @@ export class DiffView implements View {
   #stale = false;
   #inTerminal = false;
 
-  constructor(
-    app: App,
-    readonly source: DiffSource,
-    changes: ChangeSet,
-    preferences: Preferences,
-    readonly close: () => void,
-  ) {
+  constructor(app: App, source: DiffSource, changes: ChangeSet, preferences: Preferences, close: () => void) {
+    this.source = source;
+    this.close = close;
     this.#app = app;
     this.#preferences = preferences;
     this.#changes = changes;

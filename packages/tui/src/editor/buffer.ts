@@ -6,9 +6,9 @@ import {
   EditorSelection,
   type Text,
 } from "@codemirror/state";
-import type { Lines } from "../syntax/colours.js";
-import type { FileText } from "./bytes.js";
-import { cursorOf, snap, toOffset, toPosition, toText } from "./text.js";
+import type { Lines } from "../syntax/colours.ts";
+import type { FileText } from "./bytes.ts";
+import { cursorOf, snap, toOffset, toPosition, toText } from "./text.ts";
 
 interface Step {
   readonly changes: ChangeSet;
@@ -43,6 +43,8 @@ const LANGUAGE_IDS: Record<string, string> = {
 
 /** One open text with its selection and undo history. It knows nothing of the disk or the screen. */
 export class TextBuffer {
+  /** Real and absolute. A scratch buffer has none. */
+  path: string | undefined;
   /** Lines end with LF or CRLF, as in the file. */
   doc: Text;
   selection = EditorSelection.single(0);
@@ -62,11 +64,11 @@ export class TextBuffer {
   #joining = false;
 
   constructor(
-    /** Real and absolute. A scratch buffer has none. */
-    public path: string | undefined,
+    path: string | undefined,
     file: FileText | undefined,
     changed: (buffer: TextBuffer, changes: ChangeSet, before: Text) => void,
   ) {
+    this.path = path;
     this.doc = this.#saved = toText(file?.text ?? "");
     this.bom = file?.bom ?? false;
     this.missing = path !== undefined && !file;

@@ -1,6 +1,6 @@
 import { readFileSync, statSync } from "node:fs";
 import { ShijimiError } from "@shijimi/core";
-import { decode, type FileText } from "./bytes.js";
+import { decode, type FileText } from "./bytes.ts";
 
 /** Half of the longest string that Node can hold. */
 const MAX_FILE_MIB = 256;

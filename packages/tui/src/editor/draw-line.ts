@@ -1,8 +1,8 @@
 import { textWidth } from "@shijimi/core";
-import { sliceCells } from "../screen/cells.js";
-import type { Span, Style } from "../screen/style.js";
-import type { Token } from "../syntax/colours.js";
-import { expandTabs } from "./columns.js";
+import { sliceCells } from "../screen/cells.ts";
+import type { Span, Style } from "../screen/style.ts";
+import type { Token } from "../syntax/colours.ts";
+import { expandTabs } from "./columns.ts";
 
 /**
  * Styles a line's text. Later marks lie over earlier ones; their offsets are `shift` ahead of `text`.

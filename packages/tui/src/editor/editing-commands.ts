@@ -1,9 +1,9 @@
 import { EditorSelection, type SelectionRange, type Text } from "@codemirror/state";
 import { plural, ShijimiError } from "@shijimi/core";
-import type { App } from "../app/app.js";
-import type { Command, Feature } from "../app/feature.js";
-import { copyText } from "../widgets/clipboard.js";
-import type { TextBuffer } from "./buffer.js";
+import type { App } from "../app/app.ts";
+import type { Command, Feature } from "../app/feature.ts";
+import { copyText } from "../widgets/clipboard.ts";
+import type { TextBuffer } from "./buffer.ts";
 import {
   backspace,
   breakLine,
@@ -18,10 +18,10 @@ import {
   paste,
   replace,
   type,
-} from "./edits.js";
-import { word } from "./motions.js";
-import { select, withCharacter } from "./movement-commands.js";
-import { cursorOf, extentOf, indentOf, lineEnd, next, previous } from "./text.js";
+} from "./edits.ts";
+import { word } from "./motions.ts";
+import { select, withCharacter } from "./movement-commands.ts";
+import { cursorOf, extentOf, indentOf, lineEnd, next, previous } from "./text.ts";
 
 /** A count may not paste more than this many UTF-16 units at once. */
 const MAX_PASTE = 100_000_000;

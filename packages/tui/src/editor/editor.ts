@@ -2,13 +2,13 @@ import { type ChangeSet, EditorSelection, type Text } from "@codemirror/state";
 import type { Position, RevealTarget } from "@shijimi/core";
 import { realPath } from "@shijimi/core/system";
 import { EventEmitter } from "eventemitter3";
-import type { App } from "../app/app.js";
-import { displayPath } from "../paths.js";
-import { type Line, look, span } from "../screen/style.js";
-import { TextBuffer } from "./buffer.js";
-import { readText } from "./disk.js";
-import { cursorOf, snap, toOffset, toPosition } from "./text.js";
-import { EditorView } from "./view.js";
+import type { App } from "../app/app.ts";
+import { displayPath } from "../paths.ts";
+import { type Line, look, span } from "../screen/style.ts";
+import { TextBuffer } from "./buffer.ts";
+import { readText } from "./disk.ts";
+import { cursorOf, snap, toOffset, toPosition } from "./text.ts";
+import { EditorView } from "./view.ts";
 
 export type Mode = "normal" | "insert" | "select";
 

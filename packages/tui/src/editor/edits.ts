@@ -1,8 +1,8 @@
 // Helix's changes, on every range of a buffer.
 import { EditorSelection, type Line, type SelectionRange, type Text } from "@codemirror/state";
 import { type Extent, graphemes } from "@shijimi/core";
-import type { TextBuffer } from "./buffer.js";
-import { afterLine, endingAt, extentOf, indentOf, lastLine, lineEnd, previous } from "./text.js";
+import type { TextBuffer } from "./buffer.ts";
+import { afterLine, endingAt, extentOf, indentOf, lastLine, lineEnd, previous } from "./text.ts";
 
 /** One range's change. Afterwards the range is a cursor `caret` units into the new text, or else selects it. */
 export interface Edit extends Extent {

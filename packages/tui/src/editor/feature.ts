@@ -1,6 +1,6 @@
-import type { Feature } from "../app/feature.js";
-import { editingFeature } from "./editing-commands.js";
-import { filesFeature } from "./file-commands.js";
-import { movementFeature } from "./movement-commands.js";
+import type { Feature } from "../app/feature.ts";
+import { editingFeature } from "./editing-commands.ts";
+import { filesFeature } from "./file-commands.ts";
+import { movementFeature } from "./movement-commands.ts";
 
 export const editorFeatures: readonly Feature[] = [filesFeature, movementFeature, editingFeature];

@@ -1,16 +1,16 @@
 import { statSync } from "node:fs";
 import { relative } from "node:path";
 import { errorMessage, plural, ShijimiError } from "@shijimi/core";
-import { realPath } from "@shijimi/core/system";
-import type { App } from "../app/app.js";
-import type { Feature } from "../app/feature.js";
-import { parseLocation } from "../paths.js";
-import { ask } from "../widgets/ask.js";
-import { choose } from "../widgets/confirm.js";
-import type { TextBuffer } from "./buffer.js";
-import { reload, save, watchFiles } from "./files.js";
-import { EditorInput } from "./input.js";
-import { Recovery } from "./recovery.js";
+import { isWithin, realPath } from "@shijimi/core/system";
+import type { App } from "../app/app.ts";
+import type { Feature } from "../app/feature.ts";
+import { parseLocation } from "../paths.ts";
+import { ask } from "../widgets/ask.ts";
+import { choose } from "../widgets/confirm.ts";
+import type { TextBuffer } from "./buffer.ts";
+import { reload, save, watchFiles } from "./files.ts";
+import { EditorInput } from "./input.ts";
+import { Recovery } from "./recovery.ts";
 
 const unsaved = (app: App): TextBuffer[] => app.editor.buffers.filter(({ dirty }) => dirty);
 
@@ -63,8 +63,8 @@ async function open(app: App, argument: string): Promise<void> {
   if (!argument) throw new ShijimiError("bad-argument", "Name a file: :o path");
   const { path, position } = parseLocation(argument, app.root);
   const inside = relative(app.root, path);
-  if (!inside.startsWith("..") && statSync(path, { throwIfNoEntry: false })?.isDirectory())
-    return (await import("../find/project.js")).pickFile(app, inside && `${inside}/`);
+  if (isWithin(app.root, path) && statSync(path, { throwIfNoEntry: false })?.isDirectory())
+    return (await import("../find/project.ts")).pickFile(app, inside && `${inside}/`);
   app.editor.reveal({ path, range: position && { start: position, end: position } });
 }
 

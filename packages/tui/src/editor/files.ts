@@ -2,10 +2,10 @@
 import { accessSync, constants, existsSync } from "node:fs";
 import { errorCode, errorMessage, ShijimiError } from "@shijimi/core";
 import { writeWhole } from "@shijimi/core/system";
-import type { App } from "../app/app.js";
-import type { TextBuffer } from "./buffer.js";
-import { encode } from "./bytes.js";
-import { readText } from "./disk.js";
+import type { App } from "../app/app.ts";
+import type { TextBuffer } from "./buffer.ts";
+import { encode } from "./bytes.ts";
+import { readText } from "./disk.ts";
 
 const CAUSES: Record<string, string> = {
   ENOSPC: "the disk is full",

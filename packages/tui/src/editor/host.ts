@@ -1,9 +1,9 @@
 import { type EditorHost, ShijimiError } from "@shijimi/core";
 import { realPath } from "@shijimi/core/system";
-import type { App } from "../app/app.js";
-import { proposeDiff } from "../diff/propose.js";
-import { reload, save } from "./files.js";
-import { toPosition } from "./text.js";
+import type { App } from "../app/app.ts";
+import { proposeDiff } from "../diff/propose.ts";
+import { reload, save } from "./files.ts";
+import { toPosition } from "./text.ts";
 
 const withLf = (text: string): string => text.replaceAll("\r\n", "\n");
 

@@ -1,12 +1,12 @@
 import { EditorSelection } from "@codemirror/state";
 import { DragSelection, type Hit } from "@shijimi/core";
-import type { App } from "../app/app.js";
-import type { Key, Mouse } from "../screen/input.js";
-import { DragScroll } from "../widgets/drag-scroll.js";
-import { WHEEL_ROWS } from "../widgets/scroll-keys.js";
-import { step } from "./editing-commands.js";
-import { paste, type } from "./edits.js";
-import { next } from "./text.js";
+import type { App } from "../app/app.ts";
+import type { Key, Mouse } from "../screen/input.ts";
+import { DragScroll } from "../widgets/drag-scroll.ts";
+import { WHEEL_ROWS } from "../widgets/scroll-keys.ts";
+import { step } from "./editing-commands.ts";
+import { paste, type } from "./edits.ts";
+import { next } from "./text.ts";
 
 /** Typed text, pastes and the mouse: the editor's input that is not in the command table. */
 export class EditorInput {

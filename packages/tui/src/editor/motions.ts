@@ -1,8 +1,8 @@
 // Where Helix's motions lead. Each is a pure function of the text and one range.
 import { EditorSelection, type SelectionRange, type Text } from "@codemirror/state";
 import { graphemes } from "@shijimi/core";
-import { cellsOf, FAR, offsetAtCell } from "./columns.js";
-import { afterLine, cursorOf, extentOf, flatten, lastLine, lineEnd, next, previous, snap } from "./text.js";
+import { cellsOf, FAR, offsetAtCell } from "./columns.ts";
+import { afterLine, cursorOf, extentOf, flatten, lastLine, lineEnd, next, previous, snap } from "./text.ts";
 
 export type Motion = (doc: Text, range: SelectionRange) => SelectionRange;
 

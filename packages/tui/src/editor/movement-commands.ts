@@ -1,7 +1,7 @@
 import { EditorSelection, type SelectionRange, type Text } from "@codemirror/state";
 import { ShijimiError } from "@shijimi/core";
-import type { App } from "../app/app.js";
-import type { Command, Feature } from "../app/feature.js";
+import type { App } from "../app/app.ts";
+import type { Command, Feature } from "../app/feature.ts";
 import {
   covering,
   extend,
@@ -12,8 +12,8 @@ import {
   vertical,
   wholeLines,
   word,
-} from "./motions.js";
-import { cursorOf, indentOf, lastLine, lineEnd, next, previous } from "./text.js";
+} from "./motions.ts";
+import { cursorOf, indentOf, lastLine, lineEnd, next, previous } from "./text.ts";
 
 /** Replaces each range with what `change` makes of it. */
 export function select({ editor: { active } }: App, change: Motion): void {

@@ -15,10 +15,10 @@ import { basename, join } from "node:path";
 import { errorMessage } from "@shijimi/core";
 import * as z from "zod/mini";
 import { isRunning, writeWhole } from "@shijimi/core/system";
-import type { App } from "../app/app.js";
-import { statePath } from "../paths.js";
-import type { TextBuffer } from "./buffer.js";
-import { toText } from "./text.js";
+import type { App } from "../app/app.ts";
+import { statePath } from "../paths.ts";
+import type { TextBuffer } from "./buffer.ts";
+import { toText } from "./text.ts";
 
 /** A copy is written when typing pauses this long, and at least this often while it goes on, in milliseconds. */
 const PAUSE_MS = 300;

@@ -1,20 +1,20 @@
 import { basename, dirname, join } from "node:path";
 import type { EditorSelection, Line as DocLine } from "@codemirror/state";
 import type { Awaitable, Diagnostic } from "@shijimi/core";
-import type { App } from "../app/app.js";
-import type { View } from "../app/view.js";
-import { lineWidth, toRuns } from "../screen/cells.js";
-import type { Key, Mouse } from "../screen/input.js";
-import { keyHints, type Line, look, span, type Style, tabLabel } from "../screen/style.js";
-import type { Surface } from "../screen/surface.js";
-import type { Settings } from "../settings/schema.js";
-import { Colours, NO_TOKENS, type Token } from "../syntax/colours.js";
-import type { TextBuffer } from "./buffer.js";
-import { cellsOf, FAR, offsetAtCell } from "./columns.js";
-import { styleLine } from "./draw-line.js";
-import type { Editor } from "./editor.js";
-import { cursorOf, extentOf, lineEnd, toOffset } from "./text.js";
-import { drawWelcome } from "./welcome.js";
+import type { App } from "../app/app.ts";
+import type { View } from "../app/view.ts";
+import { lineWidth, toRuns } from "../screen/cells.ts";
+import type { Key, Mouse } from "../screen/input.ts";
+import { keyHints, type Line, look, span, type Style, tabLabel } from "../screen/style.ts";
+import type { Surface } from "../screen/surface.ts";
+import type { Settings } from "../settings/schema.ts";
+import { Colours, NO_TOKENS, type Token } from "../syntax/colours.ts";
+import type { TextBuffer } from "./buffer.ts";
+import { cellsOf, FAR, offsetAtCell } from "./columns.ts";
+import { styleLine } from "./draw-line.ts";
+import type { Editor } from "./editor.ts";
+import { cursorOf, extentOf, lineEnd, toOffset } from "./text.ts";
+import { drawWelcome } from "./welcome.ts";
 
 /** Rows and cells kept between the cursor and the edge. */
 const MARGIN = 3;
@@ -267,8 +267,6 @@ export class EditorView implements View {
   }
 
   #coloursOf(path: string): Colours {
-    const colours = this.#colours.get(path) ?? new Colours({ path }, () => this.#app.redraw());
-    this.#colours.set(path, colours);
-    return colours;
+    return this.#colours.getOrInsertComputed(path, () => new Colours({ path }, () => this.#app.redraw()));
   }
 }

@@ -1,5 +1,5 @@
-import { look, span } from "../screen/style.js";
-import type { Surface } from "../screen/surface.js";
+import { look, span } from "../screen/style.ts";
+import type { Surface } from "../screen/surface.ts";
 
 const FIRST_KEYS = [
   ["Space f", "open a file"],

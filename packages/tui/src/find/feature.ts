@@ -1,8 +1,8 @@
-import type { App } from "../app/app.js";
-import { type Feature, lazy } from "../app/feature.js";
-import { pick } from "../widgets/picker.js";
+import type { App } from "../app/app.ts";
+import { type Feature, lazy } from "../app/feature.ts";
+import { pick } from "../widgets/picker.ts";
 
-const search = lazy(async (app) => new (await import("./search.js")).Search(app));
+const search = lazy(async (app) => new (await import("./search.ts")).Search(app));
 
 async function pickBuffer(app: App): Promise<void> {
   const { editor, layout } = app;
@@ -25,14 +25,14 @@ export const findFeature: Feature = {
       title: "Pick a file",
       names: ["files"],
       keys: { menu: ["Space f"], editor: ["Ctrl+P"] },
-      run: async (app) => (await import("./project.js")).pickFile(app),
+      run: async (app) => (await import("./project.ts")).pickFile(app),
     },
     { title: "Pick a buffer", names: ["buffers"], keys: { menu: ["Space b"] }, run: pickBuffer },
     {
       title: "Search the workspace",
       names: ["grep"],
       keys: { menu: ["Space /"] },
-      run: async (app) => (await import("./project.js")).searchProject(app),
+      run: async (app) => (await import("./project.ts")).searchProject(app),
     },
     { title: "Search forward", keys: { normal: ["/"] }, run: async (app) => (await search(app)).ask(true) },
     { title: "Search backward", keys: { normal: ["?"] }, run: async (app) => (await search(app)).ask(false) },

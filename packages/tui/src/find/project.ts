@@ -4,9 +4,9 @@ import { readdir } from "node:fs/promises";
 import { join } from "node:path";
 import { errorCode, type RevealTarget, ShijimiError } from "@shijimi/core";
 import { Repository, runGit } from "@shijimi/core/git";
-import type { App } from "../app/app.js";
-import { shorten } from "../screen/cells.js";
-import { type Choice, fuzzy, MAX_MATCHES, pick } from "../widgets/picker.js";
+import type { App } from "../app/app.ts";
+import { shorten } from "../screen/cells.ts";
+import { type Choice, fuzzy, MAX_MATCHES, pick } from "../widgets/picker.ts";
 
 /** Outside a repository nothing says what to ignore, so the walk stops after this many files. */
 const MAX_WALKED = 100_000;

@@ -2,39 +2,46 @@
 import { runInNewContext } from "node:vm";
 import { EditorSelection, type SelectionRange } from "@codemirror/state";
 import { errorCode, type Extent, ShijimiError } from "@shijimi/core";
-import escapeStringRegexp from "escape-string-regexp";
-import type { App } from "../app/app.js";
-import { extentOf, flatten } from "../editor/text.js";
-import { ask } from "../widgets/ask.js";
+import type { App } from "../app/app.ts";
+import { extentOf, flatten } from "../editor/text.ts";
+import { ask } from "../widgets/ask.ts";
 
 /** A pattern that backtracks for longer than this, in milliseconds, is stopped. */
 const MAX_SEARCH_MS = 2000;
 
-/** Case counts only if there is a capital. What is not a valid pattern, such as `f(`, is looked for as it is. */
-function compile(query: string): RegExp {
-  const flags = /(?<!\\)\p{Lu}/u.test(query) ? "gmu" : "gmui";
+/** What the user typed or selected, and what that looks for. */
+interface Query {
+  readonly text: string;
+  readonly pattern: RegExp;
+}
+
+/** Case counts only if there is a capital. */
+const flagsFor = (text: string): string => (/(?<!\\)\p{Lu}/u.test(text) ? "gmu" : "gmui");
+
+/** What is not a valid pattern, such as `f(`, is looked for as it is. */
+function compile(text: string): Query {
   // JavaScript alone refuses a needless backslash before punctuation.
-  const source = query.replace(
+  const source = text.replace(
     /\\([^\w\s]| )/gu,
     (_, mark: string) => `\\u{${mark.codePointAt(0)!.toString(16)}}`,
   );
   try {
-    return new RegExp(source, flags);
+    return { text, pattern: new RegExp(source, flagsFor(text)) };
   } catch {
-    return new RegExp(escapeStringRegexp(query), flags);
+    return { text, pattern: new RegExp(RegExp.escape(text), flagsFor(text)) };
   }
 }
 
-function withinTime<T>(query: string, find: (pattern: RegExp) => T): T {
+function withinTime<T>({ text, pattern }: Query, find: (pattern: RegExp) => T): T {
   try {
     return runInNewContext(
       "find(pattern)",
-      { find, pattern: compile(query) },
+      { find, pattern: new RegExp(pattern) },
       { timeout: MAX_SEARCH_MS },
     ) as T;
   } catch (error) {
     if (errorCode(error) !== "ERR_SCRIPT_EXECUTION_TIMEOUT") throw error;
-    throw new ShijimiError("too-slow", `The search for ${query} took too long and was stopped`);
+    throw new ShijimiError("too-slow", `The search for ${text} took too long and was stopped`);
   }
 }
 
@@ -65,7 +72,7 @@ function nearest(text: string, pattern: RegExp, at: number, forward: boolean): E
 export class Search {
   readonly #app: App;
   readonly #history: string[] = [];
-  #query = "";
+  #query: Query | undefined;
 
   constructor(app: App) {
     this.#app = app;
@@ -81,12 +88,12 @@ export class Search {
   /** Asks for a pattern, and selects each of its matches inside the selection. */
   async select(): Promise<void> {
     if (!(await this.#askPattern("select: ", (query) => this.#selectAll(query))) || !this.#query) return;
-    if (!this.#selectAll(this.#query)) this.#app.say(`No match for ${this.#query}`, "warning");
+    if (!this.#selectAll(this.#query)) this.#app.say(`No match for ${this.#query.text}`, "warning");
   }
 
   again(forward: boolean, count: number): void {
     if (!this.#query) return this.#app.say("Search first: / asks for a pattern, * takes the selection");
-    if (!this.#go(this.#query, forward, count)) this.#app.say(`No match for ${this.#query}`, "warning");
+    if (!this.#go(this.#query, forward, count)) this.#app.say(`No match for ${this.#query.text}`, "warning");
   }
 
   /** Takes the selection as the pattern or, with none, the word at the cursor. */
@@ -101,13 +108,14 @@ export class Search {
     const edge = (inside: string, at: number): string =>
       /\w/.test(inside) && !/\w/.test(at < 0 ? "" : doc.sliceString(at, at + 1)) ? "\\b" : "";
     const start = empty ? from - before.length : from;
-    const literal = escapeStringRegexp(text.replaceAll("\r\n", "\n"));
-    this.#query = edge(text[0]!, start - 1) + literal + edge(text.at(-1)!, start + text.length);
+    const literal = RegExp.escape(text.replaceAll("\r\n", "\n"));
+    const source = edge(text[0]!, start - 1) + literal + edge(text.at(-1)!, start + text.length);
+    this.#query = { text, pattern: new RegExp(source, flagsFor(text)) };
     this.#app.say(`n finds the next ${text}`);
   }
 
   /** Shows what a pattern would do while it is typed. Returns whether one was given. */
-  async #askPattern(label: string, preview: (query: string) => void): Promise<boolean> {
+  async #askPattern(label: string, preview: (query: Query) => void): Promise<boolean> {
     const { active } = this.#app.editor;
     const { selection, doc } = active;
     const scroll = { ...active.scroll };
@@ -116,17 +124,17 @@ export class Search {
       active.selection = selection;
       Object.assign(active.scroll, scroll);
     };
-    const onChange = (query: string): void => {
+    const onChange = (text: string): void => {
       goBack();
-      if (query) preview(query);
+      if (text) preview(compile(text));
     };
-    const query = await ask(this.#app, { label, history: this.#history, onChange });
+    const text = await ask(this.#app, { label, history: this.#history, onChange });
     goBack();
-    this.#query = query || this.#query;
-    return query !== undefined;
+    if (text) this.#query = compile(text);
+    return text !== undefined;
   }
 
-  #selectAll(query: string): boolean {
+  #selectAll(query: Query): boolean {
     const { active } = this.#app.editor;
     const { text, inward, outward } = flatten(active.doc);
     const found: SelectionRange[] = [];
@@ -144,7 +152,7 @@ export class Search {
     return found.length > 0;
   }
 
-  #go(query: string, forward: boolean, count = 1): boolean {
+  #go(query: Query, forward: boolean, count = 1): boolean {
     const { active, view, mode } = this.#app.editor;
     const { text, inward, outward } = flatten(active.doc);
     const { from, to } = extentOf(active.doc, active.selection.main);

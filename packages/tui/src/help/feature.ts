@@ -1,12 +1,12 @@
 import { readdirSync } from "node:fs";
 import { join } from "node:path";
-import type { App } from "../app/app.js";
-import type { Command, Feature } from "../app/feature.js";
-import { parseLocation } from "../paths.js";
-import { look, span } from "../screen/style.js";
-import { suspend } from "../screen/tty.js";
-import { ask, type Completion } from "../widgets/ask.js";
-import { type Choice, fuzzy, pick, type Search } from "../widgets/picker.js";
+import type { App } from "../app/app.ts";
+import type { Command, Feature } from "../app/feature.ts";
+import { parseLocation } from "../paths.ts";
+import { look, span } from "../screen/style.ts";
+import { suspend } from "../screen/tty.ts";
+import { ask, type Completion } from "../widgets/ask.ts";
+import { type Choice, fuzzy, pick, type Search } from "../widgets/picker.ts";
 
 /** What has been typed after `:`. */
 const history: string[] = [];
@@ -66,7 +66,7 @@ function byNameOrTitle(choices: readonly Choice<Command>[]): Search<Command> {
       ...(await byTitle(query, signal)),
       ...choices.filter(({ value }) => value.names?.some((name) => name.startsWith(typed))),
     ];
-    return found.filter(({ value }, index) => found.findIndex((first) => first.value === value) === index);
+    return Array.from(Map.groupBy(found, ({ value }) => value).values(), ([first]) => first!);
   };
 }
 

@@ -2,8 +2,8 @@ import { existsSync } from "node:fs";
 import { basename, dirname, extname, join } from "node:path";
 import { isWithin } from "@shijimi/core/system";
 import which from "which";
-import type { Settings } from "../settings/schema.js";
-import type { DEFAULT_SERVERS } from "./settings.js";
+import type { Settings } from "../settings/schema.ts";
+import type { DEFAULT_SERVERS } from "./settings.ts";
 
 /** A language server, and the files it is for. */
 export interface ServerKind {

@@ -4,7 +4,7 @@ import type { ChangeSet, Text } from "@codemirror/state";
 import { type RunningProgram, startProgram } from "@shijimi/acp/process";
 import { type Diagnostic, errorMessage, type Position, ShijimiError } from "@shijimi/core";
 import * as lsp from "vscode-languageserver-protocol/node";
-import type { ServerKind } from "./catalog.js";
+import type { ServerKind } from "./catalog.ts";
 import {
   contentChanges,
   hoverText,
@@ -14,7 +14,7 @@ import {
   toPlaces,
   uriOf,
   wireText,
-} from "./convert.js";
+} from "./convert.ts";
 
 /** Edits are sent when typing pauses for this long, so that half a word is neither checked nor marked. */
 const SYNC_MS = 150;

@@ -1,13 +1,13 @@
 import { type Diagnostic, type Position, type RevealTarget, ShijimiError } from "@shijimi/core";
-import type { App } from "../app/app.js";
-import { toOffset, toPosition } from "../editor/text.js";
-import { displayPath } from "../paths.js";
-import { look, span } from "../screen/style.js";
-import type { Block } from "../widgets/blocks.js";
-import { pick } from "../widgets/picker.js";
-import { languageService } from "./feature.js";
-import { showHover } from "./hover.js";
-import type { LanguageServers } from "./servers.js";
+import type { App } from "../app/app.ts";
+import { toOffset, toPosition } from "../editor/text.ts";
+import { displayPath } from "../paths.ts";
+import { look, span } from "../screen/style.ts";
+import type { Block } from "../widgets/blocks.ts";
+import { pick } from "../widgets/picker.ts";
+import { languageService } from "./feature.ts";
+import { showHover } from "./hover.ts";
+import type { LanguageServers } from "./servers.ts";
 
 /** A larger count only goes round and round. */
 const MAX_STEPS = 20_000;

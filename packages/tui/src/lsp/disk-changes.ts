@@ -2,8 +2,8 @@ import { stat } from "node:fs/promises";
 import { basename, join } from "node:path";
 import { Repository } from "@shijimi/core/git";
 import { FileChangeType, type FileEvent } from "vscode-languageserver-protocol/node";
-import { handles, type ServerKind } from "./catalog.js";
-import { uriOf } from "./convert.js";
+import { handles, type ServerKind } from "./catalog.ts";
+import { uriOf } from "./convert.ts";
 
 /**
  * Tells a server that does not watch which of its files an agent or a command changed. It compares when asked,

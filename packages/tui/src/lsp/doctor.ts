@@ -1,5 +1,5 @@
-import type { Examine, Finding } from "../cli/finding.js";
-import { findProgram, serverKinds } from "./catalog.js";
+import type { Examine, Finding } from "../cli/finding.ts";
+import { findProgram, serverKinds } from "./catalog.ts";
 
 export const examineLanguageServers: Examine = ({ settings, trusted }) =>
   serverKinds(settings["language-servers"]).map((kind): Finding => {

@@ -1,8 +1,8 @@
-import { type Feature, lazy } from "../app/feature.js";
+import { type Feature, lazy } from "../app/feature.ts";
 
-export const languageService = lazy(async (app) => new (await import("./service.js")).LanguageService(app));
+export const languageService = lazy(async (app) => new (await import("./service.ts")).LanguageService(app));
 
-const commands = (): Promise<typeof import("./commands.js")> => import("./commands.js");
+const commands = (): Promise<typeof import("./commands.ts")> => import("./commands.ts");
 
 export const lspFeature: Feature = {
   title: "Language servers",

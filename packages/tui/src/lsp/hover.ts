@@ -1,11 +1,11 @@
-import type { App } from "../app/app.js";
-import { STATUS_ROWS } from "../app/layout.js";
-import { look } from "../screen/style.js";
-import { blockRows } from "../widgets/block-rows.js";
-import type { Block } from "../widgets/blocks.js";
-import { BOX_COLUMNS, drawBox } from "../widgets/box.js";
-import { page } from "../widgets/pager.js";
-import { TextView } from "../widgets/text-view.js";
+import type { App } from "../app/app.ts";
+import { STATUS_ROWS } from "../app/layout.ts";
+import { look } from "../screen/style.ts";
+import { blockRows } from "../widgets/block-rows.ts";
+import type { Block } from "../widgets/blocks.ts";
+import { BOX_COLUMNS, drawBox } from "../widgets/box.ts";
+import { page } from "../widgets/pager.ts";
+import { TextView } from "../widgets/text-view.ts";
 
 const MAX_WIDTH = 76;
 const BOX_ROWS = 2;

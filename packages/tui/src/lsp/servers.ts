@@ -3,10 +3,10 @@ import type { ChangeSet, Text } from "@codemirror/state";
 import { type Diagnostic, type Position, ShijimiError } from "@shijimi/core";
 import { isWithin } from "@shijimi/core/system";
 import { EventEmitter } from "eventemitter3";
-import { findProgram, handles, projectRoot, type ServerKind } from "./catalog.js";
-import { LanguageClient } from "./client.js";
-import type { Place } from "./convert.js";
-import { DiskChanges } from "./disk-changes.js";
+import { findProgram, handles, projectRoot, type ServerKind } from "./catalog.ts";
+import { LanguageClient } from "./client.ts";
+import type { Place } from "./convert.ts";
+import { DiskChanges } from "./disk-changes.ts";
 
 /** A server that keeps crashing is started again this often, unless it ran for `HEALTHY_MS` in between. */
 const MAX_RESTARTS = 3;

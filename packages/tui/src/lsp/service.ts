@@ -2,11 +2,11 @@ import { basename } from "node:path";
 import { isDeepStrictEqual } from "node:util";
 import { plural } from "@shijimi/core";
 import { isWithin } from "@shijimi/core/system";
-import type { App } from "../app/app.js";
-import type { TextBuffer } from "../editor/buffer.js";
-import { type Line, look, span } from "../screen/style.js";
-import { findProgram, handles, serverKinds, type ServerKind } from "./catalog.js";
-import type { LanguageServers } from "./servers.js";
+import type { App } from "../app/app.ts";
+import type { TextBuffer } from "../editor/buffer.ts";
+import { type Line, look, span } from "../screen/style.ts";
+import { findProgram, handles, serverKinds, type ServerKind } from "./catalog.ts";
+import type { LanguageServers } from "./servers.ts";
 
 /** A check of a whole project reports file by file. The total is worked out once for this many milliseconds of that. */
 const GATHER_MS = 20;
@@ -93,7 +93,7 @@ export class LanguageService {
           .flatMap((kind) => findProgram(kind)?.[0] ?? []);
     app.holdBack("lsp", app.trusted ? [] : wanted.map((program) => basename(program)));
     if (!this.#servers && (anyway || wanted.length > 0) && app.trusted) {
-      const { LanguageServers } = await import("./servers.js");
+      const { LanguageServers } = await import("./servers.ts");
       this.#servers = new LanguageServers({ root: app.root, kinds: this.#kinds })
         .on("diagnostics", (path, diagnostics) => app.diagnostics.set(path, diagnostics))
         .on("problem", (text) => app.say(text, "warning"));

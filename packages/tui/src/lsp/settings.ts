@@ -1,5 +1,5 @@
 import * as z from "zod/mini";
-import { optional, setting } from "../settings/define.js";
+import { optional, setting } from "../settings/define.ts";
 
 const words = z.array(z.string());
 

@@ -5,5 +5,5 @@ export function addRepositoryCommands(program: Command): void {
     .command("suggest")
     .description("list the suggestions for this folder")
     .option("--json", "print JSON")
-    .action(async (options: { json?: boolean }) => (await import("./suggest.js")).printSuggestions(options));
+    .action(async (options: { json?: boolean }) => (await import("./suggest.ts")).printSuggestions(options));
 }

@@ -1,6 +1,6 @@
 import { errorCode, errorMessage } from "@shijimi/core";
 import { Repository, runGit } from "@shijimi/core/git";
-import type { Examine } from "../cli/finding.js";
+import type { Examine } from "../cli/finding.ts";
 
 export const examineRepository: Examine = async ({ root }) => {
   try {

@@ -1,8 +1,8 @@
 import { plural } from "@shijimi/core";
-import type { App } from "../app/app.js";
-import { type Feature, lazy } from "../app/feature.js";
-import { shorten } from "../screen/cells.js";
-import { look, span } from "../screen/style.js";
+import type { App } from "../app/app.ts";
+import { type Feature, lazy } from "../app/feature.ts";
+import { shorten } from "../screen/cells.ts";
+import { look, span } from "../screen/style.ts";
 
 const MAX_BRANCH_CELLS = 24;
 

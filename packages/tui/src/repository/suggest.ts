@@ -1,6 +1,6 @@
 import { builtInRules, type Facts, suggest } from "@shijimi/core";
 import { Repository, repositoryFacts } from "@shijimi/core/git";
-import { report } from "../cli/output.js";
+import { report } from "../cli/output.ts";
 
 /** Unknown whenever GitHub cannot be asked. With no remote, its client is not even loaded. */
 async function readPullRequest(repository: Repository): Promise<Facts["pullRequest"]> {

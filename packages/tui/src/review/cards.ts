@@ -1,9 +1,9 @@
 // How threads and unsent comments look among the lines of a diff.
 import { plural } from "@shijimi/core";
 import type { LineSpan, Thread, UnsentComment } from "@shijimi/core/review";
-import { wrapText } from "../app/status-line.js";
-import { type Line, look, span, type Style } from "../screen/style.js";
-import { blockRows } from "../widgets/block-rows.js";
+import { wrapText } from "../app/status-line.ts";
+import { type Line, look, span, type Style } from "../screen/style.ts";
+import { blockRows } from "../widgets/block-rows.ts";
 
 /** Prose is hard to read in longer rows. */
 const MAX_WIDTH = 100;

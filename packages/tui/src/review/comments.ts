@@ -8,13 +8,13 @@ import {
   type UnsentComment,
   type Verdict,
 } from "@shijimi/core/review";
-import type { App } from "../app/app.js";
-import { confirm } from "../widgets/confirm.js";
-import { pick } from "../widgets/picker.js";
-import { firstLine } from "./cards.js";
-import { compose } from "./compose.js";
-import { livePullRequest } from "./feature.js";
-import { isThread, type Remark, type ReviewSession } from "./session.js";
+import type { App } from "../app/app.ts";
+import { confirm } from "../widgets/confirm.ts";
+import { pick } from "../widgets/picker.ts";
+import { firstLine } from "./cards.ts";
+import { compose } from "./compose.ts";
+import { livePullRequest } from "./feature.ts";
+import { isThread, type Remark, type ReviewSession } from "./session.ts";
 
 const VERDICTS = { approve: "Approve", "request-changes": "Request changes on", comment: "Comment on" };
 const REPLIED: Record<ReplyOutcome, string> = {

@@ -1,5 +1,5 @@
-import type { App } from "../app/app.js";
-import { ask } from "../widgets/ask.js";
+import type { App } from "../app/app.ts";
+import { ask } from "../widgets/ask.ts";
 
 interface Box {
   readonly label: string;

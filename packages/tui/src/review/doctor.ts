@@ -1,7 +1,7 @@
 import { errorCode, errorMessage } from "@shijimi/core";
 import { Repository } from "@shijimi/core/git";
 import { gh, GitHub } from "@shijimi/core/review";
-import type { Examine, Finding } from "../cli/finding.js";
+import type { Examine, Finding } from "../cli/finding.ts";
 
 /** A diagnosis should not hang on a dead network. */
 const WAIT_MS = 10_000;

@@ -1,18 +1,18 @@
 import type { Verdict } from "@shijimi/core/review";
-import type { App } from "../app/app.js";
-import { type Command, type Feature, lazy } from "../app/feature.js";
-import { currentDiff } from "../diff/feature.js";
-import { repositoryWatcher } from "../repository/feature.js";
-import type { ReviewSession } from "./session.js";
+import type { App } from "../app/app.ts";
+import { type Command, type Feature, lazy } from "../app/feature.ts";
+import { currentDiff } from "../diff/feature.ts";
+import { repositoryWatcher } from "../repository/feature.ts";
+import type { ReviewSession } from "./session.ts";
 
 export const livePullRequest = lazy(async (app) => {
-  const [{ LivePullRequest }, git] = await Promise.all([import("./live.js"), repositoryWatcher(app)]);
+  const [{ LivePullRequest }, git] = await Promise.all([import("./live.ts"), repositoryWatcher(app)]);
   return new LivePullRequest(app, git);
 });
 
-const opening = (): Promise<typeof import("./open.js")> => import("./open.js");
-const comments = (): Promise<typeof import("./comments.js")> => import("./comments.js");
-const turns = (): Promise<typeof import("./turns.js")> => import("./turns.js");
+const opening = (): Promise<typeof import("./open.ts")> => import("./open.ts");
+const comments = (): Promise<typeof import("./comments.ts")> => import("./comments.ts");
+const turns = (): Promise<typeof import("./turns.ts")> => import("./turns.ts");
 
 /** The review that diff mode shows, if it shows one. */
 function currentReview(app: App): ReviewSession | undefined {

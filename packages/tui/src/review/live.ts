@@ -1,7 +1,7 @@
 import { errorCode, ShijimiError } from "@shijimi/core";
 import type { RepositoryWatcher } from "@shijimi/core/git";
 import { GitHub, type PullRequest, PullRequestWatcher } from "@shijimi/core/review";
-import type { App } from "../app/app.js";
+import type { App } from "../app/app.ts";
 
 /** Keeps one editor's `pullRequest` fact current. It asks GitHub only when something has happened. */
 export class LivePullRequest {

@@ -1,13 +1,13 @@
 import { errorCode, plural, ShijimiError } from "@shijimi/core";
 import { type GitHub, type PullRequest, Review } from "@shijimi/core/review";
-import type { App } from "../app/app.js";
-import { isAtWork } from "../diff/attention.js";
-import { showDiff } from "../diff/open.js";
-import { languageService } from "../lsp/feature.js";
-import { choose } from "../widgets/confirm.js";
-import { pick } from "../widgets/picker.js";
-import { livePullRequest } from "./feature.js";
-import { ReviewSession } from "./session.js";
+import type { App } from "../app/app.ts";
+import { isAtWork } from "../diff/attention.ts";
+import { showDiff } from "../diff/open.ts";
+import { languageService } from "../lsp/feature.ts";
+import { choose } from "../widgets/confirm.ts";
+import { pick } from "../widgets/picker.ts";
+import { livePullRequest } from "./feature.ts";
+import { ReviewSession } from "./session.ts";
 
 /** The branch's own or, if it has none, the one that the user picks. */
 async function find(app: App, github: GitHub): Promise<PullRequest | undefined> {

@@ -8,12 +8,12 @@ import {
   type Thread,
   type UnsentComment,
 } from "@shijimi/core/review";
-import type { App } from "../app/app.js";
-import { changesSince } from "../diff/open.js";
-import type { Note } from "../diff/rows.js";
-import type { DiffSource, DiffView } from "../diff/view.js";
-import { keyHints, type Line, look, span } from "../screen/style.js";
-import { commentCard, threadCard } from "./cards.js";
+import type { App } from "../app/app.ts";
+import { changesSince } from "../diff/open.ts";
+import type { Note } from "../diff/rows.ts";
+import type { DiffSource, DiffView } from "../diff/view.ts";
+import { keyHints, type Line, look, span } from "../screen/style.ts";
+import { commentCard, threadCard } from "./cards.ts";
 
 /** What stands among the lines of a review. */
 export type Remark = Thread | UnsentComment;
@@ -43,6 +43,10 @@ const HINTS = {
 
 /** One pull request in diff mode: its threads and unsent comments, placed on the lines of the working tree. */
 export class ReviewSession implements DiffSource {
+  readonly github: GitHub;
+  review: Review;
+  /** The user chose to see the files here, although they lack some of the pull request's commits. */
+  readonly asTheyAre: boolean;
   readonly context = "review";
   view: DiffView | undefined;
   comments: readonly UnsentComment[] = [];
@@ -55,13 +59,10 @@ export class ReviewSession implements DiffSource {
   /** When GitHub was asked for the newest state that has arrived. Answers can overtake one another. */
   #askedAt = 0;
 
-  constructor(
-    app: App,
-    readonly github: GitHub,
-    public review: Review,
-    /** The user chose to see the files here, although they lack some of the pull request's commits. */
-    readonly asTheyAre: boolean,
-  ) {
+  constructor(app: App, github: GitHub, review: Review, asTheyAre: boolean) {
+    this.github = github;
+    this.review = review;
+    this.asTheyAre = asTheyAre;
     this.#app = app;
   }
 
@@ -144,12 +145,7 @@ export class ReviewSession implements DiffSource {
     const comments = await this.review.comments();
     if (read !== this.#reads) return;
     this.comments = comments;
-    this.#byPath = new Map();
-    for (const remark of [...this.pullRequest.threads, ...comments]) {
-      const remarks = this.#byPath.get(remark.path) ?? [];
-      this.#byPath.set(remark.path, remarks);
-      remarks.push(remark);
-    }
+    this.#byPath = Map.groupBy([...this.pullRequest.threads, ...comments], ({ path }) => path);
     const diff = this.view?.diff;
     if (diff && this.#byPath.has(diff.file.path)) await this.#mapsOf(diff);
     this.view?.updateNotes();

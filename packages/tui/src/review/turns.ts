@@ -3,11 +3,11 @@ import { relative, sep } from "node:path";
 import { type Quote, tasks } from "@shijimi/acp";
 import { type BranchFact, plural } from "@shijimi/core";
 import { aiReview, type AiReviewResult, describePlace, type ReviewPart } from "@shijimi/core/review";
-import { runInPanel } from "../agent/feature.js";
-import type { App } from "../app/app.js";
-import { livePullRequest } from "./feature.js";
-import { offerReview } from "./open.js";
-import type { ReviewSession } from "./session.js";
+import { runInPanel } from "../agent/feature.ts";
+import type { App } from "../app/app.ts";
+import { livePullRequest } from "./feature.ts";
+import { offerReview } from "./open.ts";
+import type { ReviewSession } from "./session.ts";
 
 /** How many files a message spells out. */
 const NAMED = 3;

@@ -1,13 +1,17 @@
 import { graphemes, graphemeWidth, isPlainText, printable, textWidth } from "@shijimi/core";
-import type { Line, Span, Style } from "./style.js";
+import type { Line, Span, Style } from "./style.ts";
 
 /** Text that is safe to write, and the cells it covers. */
 export class Run implements Span {
-  constructor(
-    readonly text: string,
-    readonly style: Style | undefined,
-    readonly width: number,
-  ) {}
+  readonly text: string;
+  readonly style: Style | undefined;
+  readonly width: number;
+
+  constructor(text: string, style: Style | undefined, width: number) {
+    this.text = text;
+    this.style = style;
+    this.width = width;
+  }
 }
 
 /** The cells `from` up to `to` of a text. Half of a wide character becomes a space. */

@@ -1,7 +1,7 @@
 import { PassThrough } from "node:stream";
 import terminalKit from "terminal-kit";
-import type { InputFrame } from "./framer.js";
-import { characterKey, type Input, type Mouse } from "./input.js";
+import type { InputFrame } from "./framer.ts";
+import { characterKey, type Input, type Mouse } from "./input.ts";
 
 const RENAMED: Record<string, string> = { ESCAPE: "Esc", NUL: "Ctrl+Space", KP_ENTER: "Enter" };
 /** Clicks on one cell this close together, in milliseconds, count up. */

@@ -1,6 +1,6 @@
-import type { Run } from "./cells.js";
-import { type Palette, sgr } from "./palette.js";
-import type { Frame } from "./surface.js";
+import type { Run } from "./cells.ts";
+import { type Palette, sgr } from "./palette.ts";
+import type { Frame } from "./surface.ts";
 
 const CURSOR_SHAPES = { block: 2, underline: 4, bar: 6 };
 
@@ -10,12 +10,15 @@ const sameRuns = (a: readonly Run[], b: readonly Run[]): boolean =>
 
 /** Turns frames into terminal output, sending only the rows that changed. */
 export class Painter {
+  palette: Palette;
   #rows: { runs: readonly Run[]; palette: Palette; output: string }[] = [];
   #cursor = "";
   /** Whether moves are reported; `undefined` if they were, and may no longer be. */
   #pointer: boolean | undefined = false;
 
-  constructor(public palette: Palette) {}
+  constructor(palette: Palette) {
+    this.palette = palette;
+  }
 
   /** The screen is no longer known, as after a resize: the next frame is sent whole. */
   forget(): void {

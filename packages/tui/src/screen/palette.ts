@@ -1,4 +1,4 @@
-import type { Color, Role, Style } from "./style.js";
+import type { Color, Role, Style } from "./style.ts";
 
 /** A 256-colour index, and a finer shade for terminals with true colour. */
 type Shade = readonly [index: number, exact?: `#${string}`];

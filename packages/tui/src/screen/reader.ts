@@ -1,7 +1,7 @@
 import type { Readable } from "node:stream";
-import { Decoder } from "./decoder.js";
-import { Framer, type InputFrame } from "./framer.js";
-import type { Input } from "./input.js";
+import { Decoder } from "./decoder.ts";
+import { Framer, type InputFrame } from "./framer.ts";
+import type { Input } from "./input.ts";
 
 /** How long to wait for the rest, in milliseconds: briefly for what may be the Esc key, longer over a slow link. */
 const PATIENCE = { escape: 20, sequence: 500 };

@@ -1,5 +1,5 @@
-import { lineWidth, Run, sliceRuns, toRuns } from "./cells.js";
-import type { Line, Style } from "./style.js";
+import { lineWidth, Run, sliceRuns, toRuns } from "./cells.ts";
+import type { Line, Style } from "./style.ts";
 
 export type CursorShape = "block" | "bar" | "underline";
 
@@ -23,13 +23,19 @@ export interface Frame {
 
 /** A rectangle of a frame to draw on. Places are 0-based from its corner, and everything is clipped to it. */
 export class Surface implements Rect {
-  private constructor(
-    readonly frame: Frame,
-    readonly x: number,
-    readonly y: number,
-    readonly width: number,
-    readonly height: number,
-  ) {}
+  readonly frame: Frame;
+  readonly x: number;
+  readonly y: number;
+  readonly width: number;
+  readonly height: number;
+
+  private constructor(frame: Frame, x: number, y: number, width: number, height: number) {
+    this.frame = frame;
+    this.x = x;
+    this.y = y;
+    this.width = width;
+    this.height = height;
+  }
 
   static blank(width: number, height: number): Surface {
     const blank = new Run(" ".repeat(width), undefined, width);

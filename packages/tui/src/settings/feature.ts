@@ -1,7 +1,7 @@
 import { realPath } from "@shijimi/core/system";
-import type { App } from "../app/app.js";
-import type { Feature } from "../app/feature.js";
-import { projectSettingsPath, readSettings, userSettingsPath } from "./read.js";
+import type { App } from "../app/app.ts";
+import type { Feature } from "../app/feature.ts";
+import { projectSettingsPath, readSettings, userSettingsPath } from "./read.ts";
 
 /** Reads the settings into the editor. Returns whether they had no problem. */
 export function applySettings(app: App): boolean {

@@ -4,8 +4,8 @@ import { errorMessage, ShijimiError } from "@shijimi/core";
 import { parse, TomlError } from "smol-toml";
 import english from "zod/v4/locales/en.js";
 import type * as z from "zod/mini";
-import { configPath } from "../paths.js";
-import { projectSchema, type Settings, userSchema } from "./schema.js";
+import { configPath } from "../paths.ts";
+import { projectSchema, type Settings, userSchema } from "./schema.ts";
 
 type Table = Record<string, unknown>;
 

@@ -1,9 +1,9 @@
 import * as z from "zod/mini";
-import { agentSettings } from "../agent/settings.js";
-import { chatSettings, conventionSettings } from "../chat/settings.js";
-import { lspSettings } from "../lsp/settings.js";
-import { terminalSettings } from "../terminal/settings.js";
-import { setting, table } from "./define.js";
+import { agentSettings } from "../agent/settings.ts";
+import { chatSettings, conventionSettings } from "../chat/settings.ts";
+import { lspSettings } from "../lsp/settings.ts";
+import { terminalSettings } from "../terminal/settings.ts";
+import { setting, table } from "./define.ts";
 
 /** What a project may set: looks and repository conventions. Never a program, an endpoint or a looser guard. */
 const projectShape = {

@@ -1,5 +1,5 @@
-import type { Feature } from "../app/feature.js";
-import { suggestionList } from "./list.js";
+import type { Feature } from "../app/feature.ts";
+import { suggestionList } from "./list.ts";
 
 export const suggestionsFeature: Feature = {
   title: "Suggestions",

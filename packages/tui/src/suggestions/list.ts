@@ -1,17 +1,15 @@
 import type { BuiltInSuggestion } from "@shijimi/core";
-import type { App } from "../app/app.js";
-import { shorten } from "../screen/cells.js";
-import type { Mouse } from "../screen/input.js";
-import { look, span } from "../screen/style.js";
-import type { Surface } from "../screen/surface.js";
+import type { App } from "../app/app.ts";
+import { shorten } from "../screen/cells.ts";
+import type { Mouse } from "../screen/input.ts";
+import { look, span } from "../screen/style.ts";
+import type { Surface } from "../screen/surface.ts";
 
 const lists = new WeakMap<App, SuggestionList>();
 
 /** The editor's suggestion list. The view that draws it adds the `suggestions` context for its keys. */
 export function suggestionList(app: App): SuggestionList {
-  const list = lists.get(app) ?? new SuggestionList(app);
-  lists.set(app, list);
-  return list;
+  return lists.getOrInsertComputed(app, () => new SuggestionList(app));
 }
 
 export class SuggestionList {

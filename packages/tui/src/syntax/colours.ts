@@ -1,4 +1,4 @@
-import type { Line, Span, Style } from "../screen/style.js";
+import type { Line, Span, Style } from "../screen/style.ts";
 
 /** A coloured stretch of one line, in UTF-16 offsets. */
 export interface Token {
@@ -75,7 +75,7 @@ export class Colours {
   }
 
   async #parse(): Promise<void> {
-    const { findParser, tokenize } = await import("./tokenize.js");
+    const { findParser, tokenize } = await import("./tokenize.ts");
     const parser = await findParser(this.#hint);
     if (!parser) return void (this.#plain = true);
     const { lines, index } = this.#wanted!;

@@ -4,8 +4,8 @@ import { LanguageDescription } from "@codemirror/language";
 import { languages } from "@codemirror/language-data";
 import type { Parser } from "@lezer/common";
 import { highlightTree, type Tag, tagHighlighter, tags } from "@lezer/highlight";
-import type { Style } from "../screen/style.js";
-import type { LanguageHint, Token } from "./colours.js";
+import type { Style } from "../screen/style.ts";
+import type { LanguageHint, Token } from "./colours.ts";
 
 const STYLES: readonly (readonly [Tag[], Style])[] = [
   [[tags.comment, tags.meta], { fg: "muted" }],

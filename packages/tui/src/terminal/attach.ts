@@ -1,13 +1,13 @@
 import { ShijimiError } from "@shijimi/core";
 import type { Screen, Terminal, TerminalClient } from "@shijimi/shell-integration/terminal";
-import { print } from "../cli/output.js";
-import { Painter } from "../screen/painter.js";
-import { readInput } from "../screen/reader.js";
-import { look, span } from "../screen/style.js";
-import { Surface } from "../screen/surface.js";
-import { giveBack, takeOver } from "../screen/tty.js";
-import { setClipboard } from "../widgets/clipboard.js";
-import { mouseInput, piecesOf } from "./rows.js";
+import { print } from "../cli/output.ts";
+import { Painter } from "../screen/painter.ts";
+import { readInput } from "../screen/reader.ts";
+import { look, span } from "../screen/style.ts";
+import { Surface } from "../screen/surface.ts";
+import { giveBack, takeOver } from "../screen/tty.ts";
+import { setClipboard } from "../widgets/clipboard.ts";
+import { mouseInput, piecesOf } from "./rows.ts";
 
 /** Ctrl+\ */
 const DETACH = "\x1c";

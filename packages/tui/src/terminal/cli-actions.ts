@@ -14,10 +14,10 @@ import {
   type TerminalClient,
   type TerminalInfo,
 } from "@shijimi/shell-integration/terminal";
-import { askYesNo, print, report, warn } from "../cli/output.js";
-import { workspaceRoot } from "../paths.js";
-import { baseOptions, openClient } from "./client.js";
-import { titleOf } from "./tabs.js";
+import { askYesNo, print, report, warn } from "../cli/output.ts";
+import { workspaceRoot } from "../paths.ts";
+import { baseOptions, openClient } from "./client.ts";
+import { titleOf } from "./tabs.ts";
 
 /** Agents take an Enter that comes with the text for part of a paste. In milliseconds. */
 const ENTER_DELAY_MS = 150;
@@ -27,13 +27,9 @@ interface Json {
 }
 
 async function withClient<T>(use: (client: TerminalClient) => T | Promise<T>, socket?: string): Promise<T> {
-  const client = await openClient(socket);
+  using client = await openClient(socket);
   client.on("error", (error) => errorCode(error) === "listener-failed" && warn(error.message));
-  try {
-    return await use(client);
-  } finally {
-    client.close();
-  }
+  return await use(client);
 }
 
 /** `id` may also be a name that only one terminal has. */
@@ -81,7 +77,7 @@ export async function create(
   [command, ...args]: string[],
   options: Json & { cwd?: string; name?: string },
 ): Promise<void> {
-  const { readSettings } = await import("../settings/read.js");
+  const { readSettings } = await import("../settings/read.ts");
   const workspace = workspaceRoot(options.cwd);
   const { settings, problems } = readSettings(workspace);
   problems.forEach(warn);
@@ -150,7 +146,7 @@ export function history(id: string, options: Json): Promise<void> {
 }
 
 export function attach(id: string): Promise<void> {
-  return withTerminal(id, async (terminal, client) => (await import("./attach.js")).attach(terminal, client));
+  return withTerminal(id, async (terminal, client) => (await import("./attach.ts")).attach(terminal, client));
 }
 
 export function kill(id: string): Promise<void> {

@@ -1,11 +1,11 @@
 import type { Command } from "commander";
-import type * as Actions from "./cli-actions.js";
+import type * as Actions from "./cli-actions.ts";
 
 /** An action that loads its work when it runs. */
 const action =
   (name: keyof typeof Actions) =>
   async (...args: unknown[]): Promise<void> =>
-    ((await import("./cli-actions.js"))[name] as (...given: unknown[]) => Promise<void>)(...args);
+    ((await import("./cli-actions.ts"))[name] as (...given: unknown[]) => Promise<void>)(...args);
 
 export function addTerminalCommands(program: Command): void {
   const term = program.command("term").description("start, read and drive terminals that outlive the editor");

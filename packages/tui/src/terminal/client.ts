@@ -5,8 +5,8 @@ import { delimiter, join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { daemonSocket, TerminalClient, type TerminalOptions } from "@shijimi/shell-integration/terminal";
 import { writeWhole } from "@shijimi/core/system";
-import { statePath } from "../paths.js";
-import type { Settings } from "../settings/schema.js";
+import { statePath } from "../paths.ts";
+import type { Settings } from "../settings/schema.ts";
 
 const shjPath = (): string => fileURLToPath(new URL("shj.cjs", import.meta.url));
 

@@ -1,10 +1,10 @@
 import { textWidth } from "@shijimi/core";
 import { complete, type Completion } from "@shijimi/shell-integration";
 import type { Terminal, TerminalInfo } from "@shijimi/shell-integration/terminal";
-import type { App } from "../app/app.js";
-import type { Key } from "../screen/input.js";
-import { look, span } from "../screen/style.js";
-import type { Surface } from "../screen/surface.js";
+import type { App } from "../app/app.ts";
+import type { Key } from "../screen/input.ts";
+import { look, span } from "../screen/style.ts";
+import type { Surface } from "../screen/surface.ts";
 
 const MAX_ROWS = 8;
 const MAX_WIDTH = 48;

@@ -3,9 +3,9 @@ import { promisify } from "node:util";
 import { errorMessage, plural } from "@shijimi/core";
 import { shellLaunch, SHELLS } from "@shijimi/shell-integration";
 import which from "which";
-import type { Examine, Finding } from "../cli/finding.js";
-import type { Settings } from "../settings/schema.js";
-import { openClient } from "./client.js";
+import type { Examine, Finding } from "../cli/finding.ts";
+import type { Settings } from "../settings/schema.ts";
+import { openClient } from "./client.ts";
 
 async function examineShell({ shell, args }: Settings["terminal"]): Promise<Finding> {
   const launch = shellLaunch({ command: shell, args });

@@ -1,6 +1,6 @@
 import type { CommandFailure } from "@shijimi/core";
 import type { TerminalInfo } from "@shijimi/shell-integration/terminal";
-import type { App } from "../app/app.js";
+import type { App } from "../app/app.ts";
 
 const sameItems = <T>(a: readonly T[], b: readonly T[]): boolean =>
   a.length === b.length && a.every((item, index) => item === b[index]);

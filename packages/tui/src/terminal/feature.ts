@@ -1,11 +1,11 @@
 import type { Awaitable } from "@shijimi/core";
-import type { App } from "../app/app.js";
-import { type Command, type Feature, lazy } from "../app/feature.js";
-import type { TerminalPanel } from "./panel.js";
-import type { Viewport } from "./viewport.js";
+import type { App } from "../app/app.ts";
+import { type Command, type Feature, lazy } from "../app/feature.ts";
+import type { TerminalPanel } from "./panel.ts";
+import type { Viewport } from "./viewport.ts";
 
 /** The terminal panel. Its `run` opens a tab on a program and tells how that ended. */
-export const terminalPanel = lazy(async (app) => (await import("./panel.js")).TerminalPanel.open(app));
+export const terminalPanel = lazy(async (app) => (await import("./panel.ts")).TerminalPanel.open(app));
 
 /** Pastes into the current terminal, starting one if need be, and gives it the keyboard. No line of the text runs. */
 export async function pasteIntoTerminal(app: App, text: string): Promise<void> {
@@ -80,13 +80,13 @@ const commands: Command[] = [
     names: ["term history"],
     keys: { menu: ["Space T c"] },
     available: hasTerminal,
-    run: async (app) => (await import("./history.js")).showHistory(app, await terminalPanel(app)),
+    run: async (app) => (await import("./history.ts")).showHistory(app, await terminalPanel(app)),
   },
   {
     title: "Show notifications",
     names: ["notifications"],
     keys: { menu: ["Space n"] },
-    run: async (app) => (await import("./notifications.js")).showNotifications(app, await terminalPanel(app)),
+    run: async (app) => (await import("./notifications.ts")).showNotifications(app, await terminalPanel(app)),
   },
   {
     title: "Reconnect the terminals",
@@ -141,7 +141,7 @@ export const terminalFeature: Feature = {
     "agent-waiting": async (app, { data }) => (await terminalPanel(app)).goTo(data.terminalId),
   },
   async start(app) {
-    const { daemonMayRun } = await import("./client.js");
+    const { daemonMayRun } = await import("./client.ts");
     if (daemonMayRun()) await (await terminalPanel(app)).restore();
   },
 };

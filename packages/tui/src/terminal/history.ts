@@ -1,15 +1,15 @@
 import { existsSync } from "node:fs";
 import type { CommandRecord } from "@shijimi/shell-integration";
-import { runInPanel } from "../agent/feature.js";
-import type { App } from "../app/app.js";
-import { displayPath } from "../paths.js";
-import { look, span } from "../screen/style.js";
-import { ask } from "../widgets/ask.js";
-import { copyText } from "../widgets/clipboard.js";
-import { page } from "../widgets/pager.js";
-import { pick } from "../widgets/picker.js";
-import { clock } from "./notifications.js";
-import type { TerminalPanel } from "./panel.js";
+import { runInPanel } from "../agent/feature.ts";
+import type { App } from "../app/app.ts";
+import { displayPath } from "../paths.ts";
+import { look, span } from "../screen/style.ts";
+import { ask } from "../widgets/ask.ts";
+import { copyText } from "../widgets/clipboard.ts";
+import { page } from "../widgets/pager.ts";
+import { pick } from "../widgets/picker.ts";
+import { clock } from "./notifications.ts";
+import type { TerminalPanel } from "./panel.ts";
 
 type Entry = Partial<CommandRecord> & Pick<CommandRecord, "output">;
 

@@ -1,7 +1,7 @@
 import { notificationSequence, type TerminalNotification } from "@shijimi/shell-integration";
-import type { App } from "../app/app.js";
-import { pick } from "../widgets/picker.js";
-import type { TerminalPanel } from "./panel.js";
+import type { App } from "../app/app.ts";
+import { pick } from "../widgets/picker.ts";
+import type { TerminalPanel } from "./panel.ts";
 
 /** A noisy program gets no more than one desktop notification in this many milliseconds. */
 const OUTER_INTERVAL_MS = 500;

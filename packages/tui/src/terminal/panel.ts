@@ -6,21 +6,21 @@ import type {
   TerminalExit,
   TerminalOptions,
 } from "@shijimi/shell-integration/terminal";
-import type { App } from "../app/app.js";
-import type { View } from "../app/view.js";
-import type { Key, Mouse } from "../screen/input.js";
-import { keyHints, type Line, look, span } from "../screen/style.js";
-import type { Surface } from "../screen/surface.js";
-import { copyText } from "../widgets/clipboard.js";
-import { confirm } from "../widgets/confirm.js";
-import { pick } from "../widgets/picker.js";
-import { scrollKey } from "../widgets/scroll-keys.js";
-import { baseOptions, installShj, openClient } from "./client.js";
-import { CompletionMenu } from "./completion-menu.js";
-import { TerminalFacts } from "./facts.js";
-import { announce } from "./notifications.js";
-import { drawTabs, type TabTarget } from "./tabs.js";
-import { Viewport } from "./viewport.js";
+import type { App } from "../app/app.ts";
+import type { View } from "../app/view.ts";
+import type { Key, Mouse } from "../screen/input.ts";
+import { keyHints, type Line, look, span } from "../screen/style.ts";
+import type { Surface } from "../screen/surface.ts";
+import { copyText } from "../widgets/clipboard.ts";
+import { confirm } from "../widgets/confirm.ts";
+import { pick } from "../widgets/picker.ts";
+import { scrollKey } from "../widgets/scroll-keys.ts";
+import { baseOptions, installShj, openClient } from "./client.ts";
+import { CompletionMenu } from "./completion-menu.ts";
+import { TerminalFacts } from "./facts.ts";
+import { announce } from "./notifications.ts";
+import { drawTabs, type TabTarget } from "./tabs.ts";
+import { Viewport } from "./viewport.ts";
 
 /** A program for {@link TerminalPanel.run}. `environment` is laid over a new terminal's. */
 export interface TerminalProgram {

@@ -1,7 +1,7 @@
 import type { Row } from "@shijimi/core";
 import { type ScreenLine, linesOf, rowText, type Screen } from "@shijimi/shell-integration/terminal";
-import type { Style } from "../screen/style.js";
-import { piecesOf } from "./rows.js";
+import type { Style } from "../screen/style.ts";
+import { piecesOf } from "./rows.ts";
 
 /** A place in a terminal's text that outlasts new output and resizing: a line's number and a UTF-16 offset in it. */
 export interface Place {
@@ -11,10 +11,12 @@ export interface Place {
 
 /** One screen, with the way from rows to places in the text and back. */
 export class Picture {
+  readonly screen: Screen;
   readonly #lines: ScreenLine[];
   readonly #places: Place[] = [];
 
-  constructor(readonly screen: Screen) {
+  constructor(screen: Screen) {
+    this.screen = screen;
     this.#lines = linesOf(screen.rows);
     let [line, offset] = [screen.firstLine - 1, 0];
     for (const [index, row] of screen.rows.entries()) {

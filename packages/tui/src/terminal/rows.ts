@@ -1,8 +1,8 @@
 // Between a terminal's rows and events and the editor's own.
 import { type Piece, textWidth } from "@shijimi/core";
 import type { ScreenRow, TerminalInput } from "@shijimi/shell-integration/terminal";
-import type { Mouse } from "../screen/input.js";
-import type { Style } from "../screen/style.js";
+import type { Mouse } from "../screen/input.ts";
+import type { Style } from "../screen/style.ts";
 
 /** A row as pieces whose source is its line's text, in which the row starts at `offset`. */
 export function piecesOf({ runs }: ScreenRow, offset = 0): Piece<Style>[] {

@@ -1,8 +1,8 @@
 import type { ActivityState } from "@shijimi/shell-integration";
 import type { TerminalInfo } from "@shijimi/shell-integration/terminal";
-import { lineWidth, shorten, shortenLine } from "../screen/cells.js";
-import { type Line, look, span, type Style, tabLabel } from "../screen/style.js";
-import type { Surface } from "../screen/surface.js";
+import { lineWidth, shorten, shortenLine } from "../screen/cells.ts";
+import { type Line, look, span, type Style, tabLabel } from "../screen/style.ts";
+import type { Surface } from "../screen/surface.ts";
 
 const STATES: Record<Exclude<ActivityState, "unknown">, readonly [mark: string, style: Style]> = {
   running: ["◐", look.accent],

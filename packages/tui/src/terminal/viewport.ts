@@ -1,16 +1,15 @@
 import { DragSelection, extentAt, type Hit, restyle, type Unsubscribe } from "@shijimi/core";
 import type { Screen, Terminal } from "@shijimi/shell-integration/terminal";
-import escapeStringRegexp from "escape-string-regexp";
-import type { App } from "../app/app.js";
-import type { Mouse } from "../screen/input.js";
-import { look, span, type Style } from "../screen/style.js";
-import type { Surface } from "../screen/surface.js";
-import { ask } from "../widgets/ask.js";
-import { copyText } from "../widgets/clipboard.js";
-import { DragScroll } from "../widgets/drag-scroll.js";
-import { WHEEL_ROWS } from "../widgets/scroll-keys.js";
-import { Picture, type Place } from "./picture.js";
-import { mouseInput } from "./rows.js";
+import type { App } from "../app/app.ts";
+import type { Mouse } from "../screen/input.ts";
+import { look, span, type Style } from "../screen/style.ts";
+import type { Surface } from "../screen/surface.ts";
+import { ask } from "../widgets/ask.ts";
+import { copyText } from "../widgets/clipboard.ts";
+import { DragScroll } from "../widgets/drag-scroll.ts";
+import { WHEEL_ROWS } from "../widgets/scroll-keys.ts";
+import { Picture, type Place } from "./picture.ts";
+import { mouseInput } from "./rows.ts";
 
 /** A screen that comes this soon after a key is its echo, and does not wait for the next frame. In milliseconds. */
 const ECHO_MS = 30;
@@ -22,6 +21,7 @@ const compare = (a: Place, b: Place): number => a.line - b.line || a.offset - b.
 
 /** One terminal on screen: scrolling, search and selection. Scrollback is fetched only while one of those needs it. */
 export class Viewport {
+  readonly terminal: Terminal;
   /** Keys move through the scrollback, and do not go to the program. */
   browsing = false;
   readonly #app: App;
@@ -36,10 +36,8 @@ export class Viewport {
   #pattern: RegExp | undefined;
   #match: Place | undefined;
 
-  constructor(
-    app: App,
-    readonly terminal: Terminal,
-  ) {
+  constructor(app: App, terminal: Terminal) {
+    this.terminal = terminal;
     this.#app = app;
   }
 
@@ -143,7 +141,7 @@ export class Viewport {
   async search(): Promise<void> {
     const anchor = this.#anchor;
     const onChange = (text: string): void => {
-      const literal = escapeStringRegexp(text);
+      const literal = RegExp.escape(text);
       this.#pattern = text ? new RegExp(literal, text === text.toLowerCase() ? "gi" : "g") : undefined;
       [this.#anchor, this.#match] = [anchor, undefined];
       this.find(-1);

@@ -1,7 +1,7 @@
-import type { App } from "../app/app.js";
-import type { Feature } from "../app/feature.js";
-import { confirm } from "../widgets/confirm.js";
-import { setTrusted } from "./store.js";
+import type { App } from "../app/app.ts";
+import type { Feature } from "../app/feature.ts";
+import { confirm } from "../widgets/confirm.ts";
+import { setTrusted } from "./store.ts";
 
 async function change(app: App, trusted: boolean): Promise<void> {
   await setTrusted(app.root, trusted);

@@ -3,7 +3,7 @@ import { createHash } from "node:crypto";
 import { readFileSync } from "node:fs";
 import { rm } from "node:fs/promises";
 import { writeWhole } from "@shijimi/core/system";
-import { statePath } from "../paths.js";
+import { statePath } from "../paths.ts";
 
 const VERSION = 1;
 

@@ -1,10 +1,10 @@
 import { textWidth } from "@shijimi/core";
-import type { App } from "../app/app.js";
-import type { Key } from "../screen/input.js";
-import { keyHints, type Line, look, span } from "../screen/style.js";
-import type { Surface } from "../screen/surface.js";
-import { BOX_COLUMNS, drawBox } from "./box.js";
-import { TextInput } from "./text-input.js";
+import type { App } from "../app/app.ts";
+import type { Key } from "../screen/input.ts";
+import { keyHints, type Line, look, span } from "../screen/style.ts";
+import type { Surface } from "../screen/surface.ts";
+import { BOX_COLUMNS, drawBox } from "./box.ts";
+import { TextInput } from "./text-input.ts";
 
 export interface Completion {
   /** The whole text after taking it. */

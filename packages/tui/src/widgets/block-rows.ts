@@ -1,5 +1,5 @@
-import type { Line } from "../screen/style.js";
-import { type Block, BlockLayout } from "./blocks.js";
+import type { Line } from "../screen/style.ts";
+import { type Block, BlockLayout } from "./blocks.ts";
 
 /** A short block laid out whole, for a place that does not scroll. */
 export function blockRows(block: Block, width: number): Line[] {

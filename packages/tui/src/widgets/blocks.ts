@@ -9,8 +9,8 @@ import {
   textWidth,
   wrap,
 } from "@shijimi/core";
-import { type Line, look, type Style } from "../screen/style.js";
-import { Colours } from "../syntax/colours.js";
+import { type Line, look, type Style } from "../screen/style.ts";
+import { Colours } from "../syntax/colours.ts";
 
 /**
  * One item of a `TextView`. It is laid out again only when `markdown` differs, or `lines` is another
@@ -104,9 +104,11 @@ export class BlockLayout {
     });
     const { code } = (this.#paragraphs[index] ?? {}) as MarkdownParagraph;
     if (code?.language) {
-      const colours =
-        this.#colours.get(index - code.line) ?? new Colours({ language: code.language }, this.#redraw);
-      this.#colours.set(index - code.line, colours);
+      const { language } = code;
+      const colours = this.#colours.getOrInsertComputed(
+        index - code.line,
+        () => new Colours({ language }, this.#redraw),
+      );
       for (const { from, to, style } of colours.tokens(code.lines, code.line)) {
         pieces = restyle(pieces, { from: code.from + from, to: code.from + to }, (own) => ({
           ...own,

@@ -1,6 +1,6 @@
-import { fitHints, shorten } from "../screen/cells.js";
-import { type Line, look, span } from "../screen/style.js";
-import type { Surface } from "../screen/surface.js";
+import { fitHints, shorten } from "../screen/cells.ts";
+import { type Line, look, span } from "../screen/style.ts";
+import type { Surface } from "../screen/surface.ts";
 
 export interface BoxOptions {
   readonly title: string;

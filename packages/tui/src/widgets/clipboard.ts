@@ -1,5 +1,5 @@
 import { graphemes, plural } from "@shijimi/core";
-import type { App } from "../app/app.js";
+import type { App } from "../app/app.ts";
 
 /**
  * Puts text on the clipboard and says so: "Copied 12 characters from the agent panel". OSC 52 reaches

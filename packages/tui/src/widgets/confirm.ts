@@ -1,8 +1,8 @@
-import type { App } from "../app/app.js";
-import { wrapText } from "../app/status-line.js";
-import { keyHints, look } from "../screen/style.js";
-import { BOX_COLUMNS, drawBox } from "./box.js";
-import { scrollKey } from "./scroll-keys.js";
+import type { App } from "../app/app.ts";
+import { wrapText } from "../app/status-line.ts";
+import { keyHints, look } from "../screen/style.ts";
+import { BOX_COLUMNS, drawBox } from "./box.ts";
+import { scrollKey } from "./scroll-keys.ts";
 
 const WIDTH = 68;
 

@@ -1,18 +1,21 @@
-import { lineWidth, shortenLine } from "../screen/cells.js";
-import { look, span } from "../screen/style.js";
-import type { Surface } from "../screen/surface.js";
-import { BOX_COLUMNS, drawBox } from "./box.js";
+import { lineWidth, shortenLine } from "../screen/cells.ts";
+import { look, span } from "../screen/style.ts";
+import type { Surface } from "../screen/surface.ts";
+import { BOX_COLUMNS, drawBox } from "./box.ts";
 
 /** Alphabetical, small letters first. A collator would take too long to load. */
 const rank = (keys: string): string => keys[0]!.toLowerCase() + (/^[A-Z]/.test(keys) ? "1" : "0") + keys;
 
 /** The keys that can follow the ones just pressed. */
 export class KeyHint {
-  constructor(
-    readonly prefix: string,
-    /** What each key does. */
-    readonly following: ReadonlyMap<string, string>,
-  ) {}
+  readonly prefix: string;
+  /** What each key does. */
+  readonly following: ReadonlyMap<string, string>;
+
+  constructor(prefix: string, following: ReadonlyMap<string, string>) {
+    this.prefix = prefix;
+    this.following = following;
+  }
 
   draw(screen: Surface): void {
     const keyWidth = Math.max(...[...this.following.keys()].map(({ length }) => length));

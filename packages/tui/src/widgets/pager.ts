@@ -1,9 +1,9 @@
-import type { App } from "../app/app.js";
-import { keyHints, look } from "../screen/style.js";
-import type { Block } from "./blocks.js";
-import { BOX_COLUMNS, drawBox } from "./box.js";
-import { scrollKey } from "./scroll-keys.js";
-import { TextView } from "./text-view.js";
+import type { App } from "../app/app.ts";
+import { keyHints, look } from "../screen/style.ts";
+import type { Block } from "./blocks.ts";
+import { BOX_COLUMNS, drawBox } from "./box.ts";
+import { scrollKey } from "./scroll-keys.ts";
+import { TextView } from "./text-view.ts";
 
 export interface PagerOptions<K extends string> {
   readonly title: string;

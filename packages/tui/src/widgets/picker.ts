@@ -1,13 +1,13 @@
 import { type Awaitable, graphemes, textWidth } from "@shijimi/core";
-import type { App } from "../app/app.js";
-import type { View } from "../app/view.js";
-import { lineWidth, shorten, shortenLine } from "../screen/cells.js";
-import type { Key, Mouse } from "../screen/input.js";
-import { keyHints, type Line, look, span } from "../screen/style.js";
-import { contains, type Rect, type Surface } from "../screen/surface.js";
-import { BOX_COLUMNS, drawBox } from "./box.js";
-import { WHEEL_ROWS } from "./scroll-keys.js";
-import { TextInput } from "./text-input.js";
+import type { App } from "../app/app.ts";
+import type { View } from "../app/view.ts";
+import { lineWidth, shorten, shortenLine } from "../screen/cells.ts";
+import type { Key, Mouse } from "../screen/input.ts";
+import { keyHints, type Line, look, span } from "../screen/style.ts";
+import { contains, type Rect, type Surface } from "../screen/surface.ts";
+import { BOX_COLUMNS, drawBox } from "./box.ts";
+import { WHEEL_ROWS } from "./scroll-keys.ts";
+import { TextInput } from "./text-input.ts";
 
 export interface Choice<T> {
   readonly value: T;
@@ -62,6 +62,9 @@ function marked({ label, matched }: Choice<unknown>): Line {
 }
 
 class Picker<T> implements View {
+  readonly app: App;
+  readonly options: PickOptions<T>;
+  readonly finish: (value: T | undefined) => void;
   readonly contexts = [];
   readonly #input = new TextInput({ placeholder: "type to search" });
   readonly #search: Search<T>;
@@ -71,11 +74,10 @@ class Picker<T> implements View {
   #top = 0;
   #list: Rect = { x: 0, y: 0, width: 0, height: 1 };
 
-  constructor(
-    readonly app: App,
-    readonly options: PickOptions<T>,
-    readonly finish: (value: T | undefined) => void,
-  ) {
+  constructor(app: App, options: PickOptions<T>, finish: (value: T | undefined) => void) {
+    this.app = app;
+    this.options = options;
+    this.finish = finish;
     this.#search = typeof options.choices === "function" ? options.choices : fuzzy(options.choices);
     this.#input.text = options.initial ?? "";
     this.#refresh();

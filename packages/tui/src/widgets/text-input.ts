@@ -1,7 +1,7 @@
 import { extentAt, graphemes, plainParagraphs, type Row, textWidth, wrap } from "@shijimi/core";
-import type { Key } from "../screen/input.js";
-import { look, span, type Style } from "../screen/style.js";
-import type { Surface } from "../screen/surface.js";
+import type { Key } from "../screen/input.ts";
+import { look, span, type Style } from "../screen/style.ts";
+import type { Surface } from "../screen/surface.ts";
 
 export interface TextInputOptions {
   /** Alt+Enter and Ctrl+J make a new line, and a paste keeps its own. */

@@ -1,12 +1,12 @@
 import { DragSelection, extentAt, type Hit, pieceAt, restyle, type Row } from "@shijimi/core";
-import type { App } from "../app/app.js";
-import type { Mouse } from "../screen/input.js";
-import type { Style } from "../screen/style.js";
-import type { Surface } from "../screen/surface.js";
-import { type Block, BlockLayout, type LinkStyle } from "./blocks.js";
-import { copyText } from "./clipboard.js";
-import { DragScroll } from "./drag-scroll.js";
-import { WHEEL_ROWS } from "./scroll-keys.js";
+import type { App } from "../app/app.ts";
+import type { Mouse } from "../screen/input.ts";
+import type { Style } from "../screen/style.ts";
+import type { Surface } from "../screen/surface.ts";
+import { type Block, BlockLayout, type LinkStyle } from "./blocks.ts";
+import { copyText } from "./clipboard.ts";
+import { DragScroll } from "./drag-scroll.ts";
+import { WHEEL_ROWS } from "./scroll-keys.ts";
 
 export interface TextViewOptions {
   /** For "Copied 12 characters from the agent panel". */

@@ -1,8 +1,8 @@
 import { describe, expect, it, onTestFinished } from "vitest";
-import { alive } from "../../../acp/test/support.js";
-import { newUser, SHJ, shj } from "../support/editor.js";
-import { Screen } from "../support/screen.js";
-import { EDIT, withAgent } from "./support.js";
+import { alive } from "../../../acp/test/support.ts";
+import { newUser, SHJ, shj } from "../support/editor.ts";
+import { Screen } from "../support/screen.ts";
+import { EDIT, withAgent } from "./support.ts";
 
 function atTerminal(place, ...args) {
   const screen = new Screen(process.execPath, [SHJ, "ask", ...args], place);

@@ -1,10 +1,10 @@
-import fc from "fast-check";
+import * as fc from "fast-check";
 import { expect, it } from "vitest";
-import { Pacer } from "../../src/agent/pacer.js";
+import { Pacer } from "../../src/agent/pacer.ts";
 
-it("shows a growing reply in small steps of whole characters, and catches up after its turn", () => {
+it("shows a growing reply in small steps of whole characters, and catches up after its turn", async () => {
   const piece = fc.tuple(fc.constantFrom("a", "🙂", "語\n"), fc.nat(5000));
-  fc.assert(
+  await fc.assert(
     fc.property(fc.array(piece, { minLength: 1, maxLength: 6 }), (pieces) => {
       const pacer = new Pacer();
       let [entry, shown] = [{ id: 1, type: "reply", text: "" }, ""];

@@ -1,10 +1,10 @@
 import { chmodSync, readFileSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, it } from "vitest";
-import { alive } from "../../../acp/test/support.js";
-import { program, repository, scratch, writeFiles } from "../../../core/test/support/sandbox.js";
-import { newUser } from "../support/editor.js";
-import { EDIT, startPanel, withAgent } from "./support.js";
+import { alive } from "../../../acp/test/support.ts";
+import { program, repository, scratch, writeFiles } from "../../../core/test/support/sandbox.ts";
+import { newUser } from "../support/editor.ts";
+import { EDIT, startPanel, withAgent } from "./support.ts";
 
 const turns = (named) => ({
   turns: [

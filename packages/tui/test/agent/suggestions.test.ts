@@ -1,7 +1,7 @@
 import { expect, it } from "vitest";
-import { writeFiles } from "../../../core/test/support/sandbox.js";
-import { startTerminal } from "../terminal/support.js";
-import { EDIT, withAgent } from "./support.js";
+import { writeFiles } from "../../../core/test/support/sandbox.ts";
+import { startTerminal } from "../terminal/support.ts";
+import { EDIT, withAgent } from "./support.ts";
 
 async function investigate(script) {
   const place = withAgent(script);

@@ -1,9 +1,9 @@
 import { join } from "node:path";
 import { scriptedProgram } from "@shijimi/acp/testing";
 import { stringify } from "smol-toml";
-import { readIfAny } from "../../../acp/test/support.js";
-import { repository, scratch } from "../../../core/test/support/sandbox.js";
-import { newUser, startEditor } from "../support/editor.js";
+import { readIfAny } from "../../../acp/test/support.ts";
+import { repository, scratch } from "../../../core/test/support/sandbox.ts";
+import { newUser, startEditor } from "../support/editor.ts";
 
 export const EDIT = { edit: "a.txt", from: "one", to: "two" };
 

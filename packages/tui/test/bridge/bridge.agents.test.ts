@@ -3,12 +3,12 @@ import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { IdeBridge } from "@shijimi/ide-bridge";
 import { describe, expect, it, onTestFinished } from "vitest";
-import { claude, codex, codexPatch } from "../../../acp/test/lab/agents.js";
-import { ScriptedModel } from "../../../acp/test/lab/model.js";
-import { lacks, repository, writeFiles } from "../../../core/test/support/sandbox.js";
-import { scripted, serverSettings, trust } from "../lsp/support.js";
-import { newUser, shj } from "../support/editor.js";
-import { editors, numbered, startProgram } from "./support.js";
+import { claude, codex, codexPatch } from "../../../acp/test/lab/agents.ts";
+import { ScriptedModel } from "../../../acp/test/lab/model.ts";
+import { lacks, repository, writeFiles } from "../../../core/test/support/sandbox.ts";
+import { scripted, serverSettings, trust } from "../lsp/support.ts";
+import { newUser, shj } from "../support/editor.ts";
+import { editors, numbered, startProgram } from "./support.ts";
 
 const NAME = "日本 語.txt";
 const SIZE = { columns: 150, rows: 70 };

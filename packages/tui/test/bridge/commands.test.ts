@@ -1,10 +1,10 @@
 import { existsSync, readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, it } from "vitest";
-import { lacks, repository, scratch, writeFiles } from "../../../core/test/support/sandbox.js";
-import { edited, runHook } from "../../../ide-bridge/test/support/hook.js";
-import { newUser, shj, SHJ } from "../support/editor.js";
-import { editors, numbered, startProgram } from "./support.js";
+import { lacks, repository, scratch, writeFiles } from "../../../core/test/support/sandbox.ts";
+import { edited, runHook } from "../../../ide-bridge/test/support/hook.ts";
+import { newUser, shj, SHJ } from "../support/editor.ts";
+import { editors, numbered, startProgram } from "./support.ts";
 
 function project() {
   const cwd = repository({ "a.txt": numbered(), "sub/日本 b.txt": numbered() });

@@ -2,14 +2,14 @@
 import { PassThrough, Writable } from "node:stream";
 import { hostContract } from "@shijimi/ide-bridge/testing";
 import { expect, it } from "vitest";
-import { App } from "../../src/app/app.js";
-import { CommandTable } from "../../src/app/command-table.js";
-import { Dispatcher } from "../../src/app/dispatcher.js";
-import { features } from "../../src/app/features.js";
-import { editorFeatures } from "../../src/editor/feature.js";
-import { editorHost } from "../../src/editor/host.js";
-import { readInput } from "../../src/screen/reader.js";
-import { applySettings } from "../../src/settings/feature.js";
+import { App } from "../../src/app/app.ts";
+import { CommandTable } from "../../src/app/command-table.ts";
+import { Dispatcher } from "../../src/app/dispatcher.ts";
+import { features } from "../../src/app/features.ts";
+import { editorFeatures } from "../../src/editor/feature.ts";
+import { editorHost } from "../../src/editor/host.ts";
+import { readInput } from "../../src/screen/reader.ts";
+import { applySettings } from "../../src/settings/feature.ts";
 
 const ANSWERS = { accept: "\r", reject: "\x1b", "accept-without-first-hunk": "x\r" };
 

@@ -1,10 +1,10 @@
 import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, it } from "vitest";
-import { repository, writeFiles } from "../../../core/test/support/sandbox.js";
-import { withAgent } from "../agent/support.js";
-import { newUser } from "../support/editor.js";
-import { editors, numbered } from "./support.js";
+import { repository, writeFiles } from "../../../core/test/support/sandbox.ts";
+import { withAgent } from "../agent/support.ts";
+import { newUser } from "../support/editor.ts";
+import { editors, numbered } from "./support.ts";
 
 async function start(files = {}, environment = newUser()) {
   const cwd = repository({ "a.txt": numbered(), ...files });

@@ -2,9 +2,9 @@
 import { join } from "node:path";
 import { callEditor, findEditor } from "@shijimi/ide-bridge";
 import { onTestFinished } from "vitest";
-import { Client } from "../../../ide-bridge/test/support/client.js";
-import { SHJ, startEditor } from "../support/editor.js";
-import { Screen } from "../support/screen.js";
+import { Client } from "../../../ide-bridge/test/support/client.ts";
+import { SHJ, startEditor } from "../support/editor.ts";
+import { Screen } from "../support/screen.ts";
 
 export function startProgram(command, args, options) {
   const screen = new Screen(command, args, options);

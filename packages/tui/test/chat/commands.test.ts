@@ -2,12 +2,12 @@ import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { scriptedProgram } from "@shijimi/acp/testing";
 import { describe, expect, it, onTestFinished } from "vitest";
-import { CART, GOOD } from "../../../core/test/support/chat-promises.js";
-import { read } from "../../../core/test/support/plans.js";
-import { repository, scratch, writeFiles } from "../../../core/test/support/sandbox.js";
-import { newUser, shj, SHJ } from "../support/editor.js";
-import { Screen } from "../support/screen.js";
-import { chatUser } from "./support.js";
+import { CART, GOOD } from "../../../core/test/support/chat-promises.ts";
+import { read } from "../../../core/test/support/plans.ts";
+import { repository, scratch, writeFiles } from "../../../core/test/support/sandbox.ts";
+import { newUser, shj, SHJ } from "../support/editor.ts";
+import { Screen } from "../support/screen.ts";
+import { chatUser } from "./support.ts";
 
 describe("shj chat", () => {
   const cwd = repository({ "src/cart.js": CART, "src/other.js": "export {};\n", ".env": "total" });

@@ -1,9 +1,9 @@
 import { AgentManager } from "@shijimi/acp";
 import { MemoryHost } from "@shijimi/core";
 import { describe, onTestFinished } from "vitest";
-import { claude } from "../../../acp/test/lab/agents.js";
-import { ScriptedModel } from "../../../acp/test/lab/model.js";
-import { keepsItsPromises } from "../../../core/test/support/chat-promises.js";
+import { claude } from "../../../acp/test/lab/agents.ts";
+import { ScriptedModel } from "../../../acp/test/lab/model.ts";
+import { keepsItsPromises } from "../../../core/test/support/chat-promises.ts";
 
 describe("over ACP, with the real claude-agent-acp", () => {
   keepsItsPromises(async (root, replies) => {

@@ -4,8 +4,8 @@ import { AgentManager } from "@shijimi/acp";
 import { scriptedProgram } from "@shijimi/acp/testing";
 import { MemoryHost } from "@shijimi/core";
 import { describe } from "vitest";
-import { keepsItsPromises } from "../../../core/test/support/chat-promises.js";
-import { scratch } from "../../../core/test/support/sandbox.js";
+import { keepsItsPromises } from "../../../core/test/support/chat-promises.ts";
+import { scratch } from "../../../core/test/support/sandbox.ts";
 
 describe("over ACP, with the scripted agent", () => {
   keepsItsPromises((root, replies) => {

@@ -1,6 +1,6 @@
 import { onTestFinished } from "vitest";
-import { modelServer } from "../../../core/test/support/chat.js";
-import { newUser } from "../support/editor.js";
+import { modelServer } from "../../../core/test/support/chat.ts";
+import { newUser } from "../support/editor.ts";
 
 /** A user whose chat model, `local`, is a scripted server. `chat` is more lines for the `[chat]` table. */
 export async function chatUser(replies, { chat = "", settings = "", environment = {} } = {}) {

@@ -6,12 +6,12 @@ import { scriptedProgram } from "@shijimi/acp/testing";
 import { encode } from "jpeg-js";
 import { PNG } from "pngjs";
 import { expect, it, onTestFinished } from "vitest";
-import { CART, GOOD } from "../../../core/test/support/chat-promises.js";
-import { plan } from "../../../core/test/support/chat.js";
-import { project, read } from "../../../core/test/support/plans.js";
-import { git, repository, scratch, writeFiles } from "../../../core/test/support/sandbox.js";
-import { newUser, startEditor } from "../support/editor.js";
-import { chatUser } from "./support.js";
+import { CART, GOOD } from "../../../core/test/support/chat-promises.ts";
+import { plan } from "../../../core/test/support/chat.ts";
+import { project, read } from "../../../core/test/support/plans.ts";
+import { git, repository, scratch, writeFiles } from "../../../core/test/support/sandbox.ts";
+import { newUser, startEditor } from "../support/editor.ts";
+import { chatUser } from "./support.ts";
 
 const shop = (files = {}) =>
   repository({ "src/cart.js": CART, "notes.txt": "one\ntwo\nthree\n", ".env": "x", ...files });

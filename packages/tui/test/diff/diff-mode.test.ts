@@ -2,10 +2,10 @@ import * as fs from "node:fs";
 import { join } from "node:path";
 import { CheckpointStore } from "@shijimi/core/git";
 import { describe, expect, it } from "vitest";
-import { numbered, tree } from "../../../core/test/git/tree.js";
-import { git, repository, scratch, writeFiles } from "../../../core/test/support/sandbox.js";
-import { startWithAgent } from "../review/support.js";
-import { newUser, startEditor } from "../support/editor.js";
+import { numbered, tree } from "../../../core/test/git/tree.ts";
+import { git, repository, scratch, writeFiles } from "../../../core/test/support/sandbox.ts";
+import { startWithAgent } from "../review/support.ts";
+import { newUser, startEditor } from "../support/editor.ts";
 
 async function openDiff(cwd, options = {}) {
   const editor = await startEditor({ cwd, columns: 80, rows: 24, ...options });

@@ -2,15 +2,15 @@
 import { join } from "node:path";
 import { PassThrough } from "node:stream";
 import { describe, expect, it } from "vitest";
-import { numbered, tree } from "../../../core/test/git/tree.js";
-import { repository, writeFiles } from "../../../core/test/support/sandbox.js";
-import { App } from "../../src/app/app.js";
-import { CommandTable } from "../../src/app/command-table.js";
-import { Dispatcher } from "../../src/app/dispatcher.js";
-import { diffFeature } from "../../src/diff/feature.js";
-import { showChanges } from "../../src/diff/open.js";
-import { proposeDiff } from "../../src/diff/propose.js";
-import { Surface } from "../../src/screen/surface.js";
+import { numbered, tree } from "../../../core/test/git/tree.ts";
+import { repository, writeFiles } from "../../../core/test/support/sandbox.ts";
+import { App } from "../../src/app/app.ts";
+import { CommandTable } from "../../src/app/command-table.ts";
+import { Dispatcher } from "../../src/app/dispatcher.ts";
+import { diffFeature } from "../../src/diff/feature.ts";
+import { showChanges } from "../../src/diff/open.ts";
+import { proposeDiff } from "../../src/diff/propose.ts";
+import { Surface } from "../../src/screen/surface.ts";
 
 function start(files) {
   const root = repository(files);

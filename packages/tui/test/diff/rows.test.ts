@@ -1,11 +1,11 @@
 import { diffText } from "@shijimi/core/git";
-import fc from "fast-check";
+import * as fc from "fast-check";
 import { describe, expect, it } from "vitest";
-import { numbered } from "../../../core/test/git/tree.js";
-import { diffCard } from "../../src/diff/card.js";
-import { DiffPane } from "../../src/diff/pane.js";
-import { layOut, sidesOf } from "../../src/diff/rows.js";
-import { Surface } from "../../src/screen/surface.js";
+import { numbered } from "../../../core/test/git/tree.ts";
+import { diffCard } from "../../src/diff/card.ts";
+import { DiffPane } from "../../src/diff/pane.ts";
+import { layOut, sidesOf } from "../../src/diff/rows.ts";
+import { Surface } from "../../src/screen/surface.ts";
 
 const text = fc
   .array(fc.constantFrom("a\n", "b\n", "\t語\r\n", `${"long ".repeat(30)}\n`, numbered(12)), {
@@ -27,8 +27,8 @@ const plain = (lines) =>
   );
 
 describe("rows", () => {
-  it("account for every line once, in order, and put every note under its line", () => {
-    fc.assert(
+  it("account for every line once, in order, and put every note under its line", async () => {
+    await fc.assert(
       fc.property(text, text, notes, fc.boolean(), (before, after, notes, split) => {
         const diff = diffText(before, after);
         const rows = layOut(diff, { split, context: 3, notes });
@@ -52,7 +52,7 @@ describe("rows", () => {
     );
   });
 
-  it("keep the cursor on screen, whatever the moves", () => {
+  it("keep the cursor on screen, whatever the moves", async () => {
     const move = fc.constantFrom(
       (pane) => pane.move(1),
       (pane) => pane.move(-1),
@@ -68,7 +68,7 @@ describe("rows", () => {
       (pane) => (pane.preferences.whole = !pane.preferences.whole),
     );
     const step = fc.tuple(move, fc.constantFrom(14, 14, 14, 20));
-    fc.assert(
+    await fc.assert(
       fc.property(text, text, notes, fc.array(step, { maxLength: 20 }), (before, after, notes, steps) => {
         const pane = new DiffPane("a", diffText(before, `${after}end\n`), {}, () => {});
         pane.setNotes(notes);

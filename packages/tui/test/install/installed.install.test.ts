@@ -1,13 +1,12 @@
 import { execFileSync, spawnSync } from "node:child_process";
 import { existsSync, readFileSync, writeFileSync } from "node:fs";
-import { createRequire } from "node:module";
 import { join } from "node:path";
 import { describe, expect, it, onTestFinished } from "vitest";
-import { repository } from "../../../core/test/support/sandbox.js";
-import { stopDaemon } from "../../../shell-integration/test/support/daemon.js";
-import { BROKEN, FIXED, playMainLoop, scriptedSettings } from "../support/main-loop.js";
-import { newUser } from "../support/programs.js";
-import { Screen } from "../support/screen.js";
+import { repository } from "../../../core/test/support/sandbox.ts";
+import { stopDaemon } from "../../../shell-integration/test/support/daemon.ts";
+import { BROKEN, FIXED, playMainLoop, scriptedSettings } from "../support/main-loop.ts";
+import { newUser } from "../support/programs.ts";
+import { Screen } from "../support/screen.ts";
 
 const installed = (...names) => join(process.env.SHIJIMI_INSTALLED, ...names);
 
@@ -66,7 +65,7 @@ describe("each library, installed without the editor", () => {
     const lines = entryPoints(library).map((entry, index) => `export * as entry${index} from "${entry}";`);
     writeFileSync(installed(library, "all.ts"), lines.join("\n"));
     const flags = "--strict --noEmit --module nodenext --target es2022 --types node".split(" ");
-    const tsc = createRequire(import.meta.url).resolve("typescript/bin/tsc");
+    const tsc = join(import.meta.dirname, "../../../../node_modules/@typescript/native/bin/tsc");
     const checked = spawnSync(process.execPath, [tsc, ...flags, "all.ts"], {
       cwd: installed(library),
       encoding: "utf8",

@@ -1,8 +1,8 @@
 import { delimiter } from "node:path";
 import { describe, expect, it } from "vitest";
-import { repository, scratch } from "../../../core/test/support/sandbox.js";
-import { newUser, shj, startEditor } from "../support/editor.js";
-import { isRunning, scripted, serverSettings, TOOLS, trust, TYPESCRIPT_PROJECT } from "./support.js";
+import { repository, scratch } from "../../../core/test/support/sandbox.ts";
+import { newUser, shj, startEditor } from "../support/editor.ts";
+import { isRunning, scripted, serverSettings, TOOLS, trust, TYPESCRIPT_PROJECT } from "./support.ts";
 
 const withTools = { PATH: TOOLS + delimiter + process.env.PATH };
 

@@ -2,12 +2,12 @@ import { readFileSync, rmSync } from "node:fs";
 import { delimiter, join, relative } from "node:path";
 import { pathToFileURL } from "node:url";
 import { ChangeSet, Text } from "@codemirror/state";
-import fc from "fast-check";
+import * as fc from "fast-check";
 import { afterEach, describe, expect, it } from "vitest";
-import { repository, scratch, writeFiles } from "../../../core/test/support/sandbox.js";
-import { serverKinds } from "../../src/lsp/catalog.js";
-import { LanguageServers } from "../../src/lsp/servers.js";
-import { isRunning, scripted, TOOLS, TYPESCRIPT_PROJECT } from "./support.js";
+import { repository, scratch, writeFiles } from "../../../core/test/support/sandbox.ts";
+import { serverKinds } from "../../src/lsp/catalog.ts";
+import { LanguageServers } from "../../src/lsp/servers.ts";
+import { isRunning, scripted, TOOLS, TYPESCRIPT_PROJECT } from "./support.ts";
 
 const START = { line: 0, character: 0 };
 const opened = [];
@@ -92,7 +92,7 @@ describe("a language server", () => {
     });
     const change = fc.record({ at: fc.nat(), length: fc.nat(4), insert: words });
     open("a.x", "😀 start\nend");
-    const property = fc.asyncProperty(
+    const property = fc.property(
       fc.array(fc.array(change, { maxLength: 3 }), { maxLength: 4 }),
       async (edits) => {
         for (const changes of edits) {

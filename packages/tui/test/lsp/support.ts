@@ -2,7 +2,7 @@ import { spawnSync } from "node:child_process";
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { stringify } from "smol-toml";
-import { scratch } from "../../../core/test/support/sandbox.js";
+import { scratch } from "../../../core/test/support/sandbox.ts";
 
 /** The folder that holds typescript-language-server. */
 export const TOOLS = join(import.meta.dirname, "../../../../node_modules/.bin");

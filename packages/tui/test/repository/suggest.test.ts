@@ -1,8 +1,8 @@
 import { describe, expect, it } from "vitest";
-import { MockGitHub } from "../../../core/test/support/github.js";
-import { git, lacks, repository, scratch, writeFiles } from "../../../core/test/support/sandbox.js";
-import { FOCUS } from "../review/support.js";
-import { newUser, shj, startEditor } from "../support/editor.js";
+import { MockGitHub } from "../../../core/test/support/github.ts";
+import { git, lacks, repository, scratch, writeFiles } from "../../../core/test/support/sandbox.ts";
+import { FOCUS } from "../review/support.ts";
+import { newUser, shj, startEditor } from "../support/editor.ts";
 
 function diverged() {
   const root = repository({ "a.txt": "base\n" });

@@ -1,11 +1,11 @@
 import { existsSync, readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, it } from "vitest";
-import { commit, numbered, topicBranch } from "../../../core/test/support/pull-request.js";
-import { git, lacks, scratch, writeFiles } from "../../../core/test/support/sandbox.js";
-import { trust } from "../lsp/support.js";
-import { newUser, shj, startEditor } from "../support/editor.js";
-import { answerCard, FOCUS, openGitHub, startWithAgent, thread } from "./support.js";
+import { commit, numbered, topicBranch } from "../../../core/test/support/pull-request.ts";
+import { git, lacks, scratch, writeFiles } from "../../../core/test/support/sandbox.ts";
+import { trust } from "../lsp/support.ts";
+import { newUser, shj, startEditor } from "../support/editor.ts";
+import { answerCard, FOCUS, openGitHub, startWithAgent, thread } from "./support.ts";
 
 async function setUp(fields) {
   const hub = await openGitHub();

@@ -2,11 +2,11 @@
 import { readFileSync } from "node:fs";
 import { delimiter, join } from "node:path";
 import { describe, expect, it } from "vitest";
-import { commit, topicBranch } from "../../../core/test/support/pull-request.js";
-import { git, lacks, repository, writeFiles } from "../../../core/test/support/sandbox.js";
-import { TOOLS, trust, TYPESCRIPT_PROJECT } from "../lsp/support.js";
-import { shj } from "../support/editor.js";
-import { answerCard, FOCUS, openGitHub, runSuggestion, startWithAgent, thread } from "./support.js";
+import { commit, topicBranch } from "../../../core/test/support/pull-request.ts";
+import { git, lacks, repository, writeFiles } from "../../../core/test/support/sandbox.ts";
+import { TOOLS, trust, TYPESCRIPT_PROJECT } from "../lsp/support.ts";
+import { shj } from "../support/editor.ts";
+import { answerCard, FOCUS, openGitHub, runSuggestion, startWithAgent, thread } from "./support.ts";
 
 const read = (cwd, name) => readFileSync(join(cwd, name), "utf8");
 

@@ -1,7 +1,7 @@
 import { expect, onTestFinished } from "vitest";
-import { MockGitHub } from "../../../core/test/support/github.js";
-import { withAgent } from "../agent/support.js";
-import { startEditor } from "../support/editor.js";
+import { MockGitHub } from "../../../core/test/support/github.ts";
+import { withAgent } from "../agent/support.ts";
+import { startEditor } from "../support/editor.ts";
 
 export async function openGitHub() {
   const hub = await MockGitHub.open();

@@ -4,7 +4,7 @@ import { join } from "node:path";
 import { scriptedProgram } from "@shijimi/acp/testing";
 import { stringify } from "smol-toml";
 import { expect } from "vitest";
-import { scratch } from "../../../core/test/support/sandbox.js";
+import { scratch } from "../../../core/test/support/sandbox.ts";
 
 export const BROKEN = `const add = (a, b) => a - b;\nconsole.log("add gives", add(2, 3));\nprocess.exit(add(2, 3) === 5 ? 0 : 1);\n`;
 export const FIXED = BROKEN.replace("a - b", "a + b");

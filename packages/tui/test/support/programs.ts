@@ -1,8 +1,8 @@
 // Starting the two built programs, with no test runner needed.
 import { execFile } from "node:child_process";
 import { join } from "node:path";
-import { cleanEnvironment, writeFiles } from "../../../core/test/support/sandbox.js";
-import { Screen } from "./screen.js";
+import { cleanEnvironment, writeFiles } from "../../../core/test/support/sandbox.ts";
+import { Screen } from "./screen.ts";
 
 export const SHIJIMI = join(import.meta.dirname, "../../dist/bundle/shijimi.cjs");
 export const SHJ = join(import.meta.dirname, "../../dist/bundle/shj.cjs");

@@ -1,11 +1,11 @@
 import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, it, onTestFinished } from "vitest";
-import { claude, codex } from "../../../acp/test/lab/agents.js";
-import { ScriptedModel } from "../../../acp/test/lab/model.js";
-import { repository } from "../../../core/test/support/sandbox.js";
-import { newUser } from "../support/editor.js";
-import { command, startTerminal } from "./support.js";
+import { claude, codex } from "../../../acp/test/lab/agents.ts";
+import { ScriptedModel } from "../../../acp/test/lab/model.ts";
+import { repository } from "../../../core/test/support/sandbox.ts";
+import { newUser } from "../support/editor.ts";
+import { command, startTerminal } from "./support.ts";
 
 it.each([
   ["Claude Code", claude, []],

@@ -2,10 +2,10 @@ import { execFileSync } from "node:child_process";
 import { cpSync, rmSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { expect, it, onTestFinished } from "vitest";
-import { lacks, scratch } from "../../../core/test/support/sandbox.js";
-import { newUser, shj, SHJ } from "../support/editor.js";
-import { Screen } from "../support/screen.js";
-import { commandLine } from "./support.js";
+import { lacks, scratch } from "../../../core/test/support/sandbox.ts";
+import { newUser, shj, SHJ } from "../support/editor.ts";
+import { Screen } from "../support/screen.ts";
+import { commandLine } from "./support.ts";
 
 function onScreen(environment, ...args) {
   const screen = new Screen(process.execPath, [SHJ, ...args], { environment, columns: 100, rows: 20 });

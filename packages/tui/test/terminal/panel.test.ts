@@ -3,9 +3,9 @@ import { join } from "node:path";
 import { scriptedProgram } from "@shijimi/acp/testing";
 import { stringify } from "smol-toml";
 import { expect, it } from "vitest";
-import { lacks, repository, scratch, writeFiles } from "../../../core/test/support/sandbox.js";
-import { newUser, startEditor } from "../support/editor.js";
-import { command, commandLine, startTerminal } from "./support.js";
+import { lacks, repository, scratch, writeFiles } from "../../../core/test/support/sandbox.ts";
+import { newUser, startEditor } from "../support/editor.ts";
+import { command, commandLine, startTerminal } from "./support.ts";
 
 it("a failure becomes a suggestion, a success clears it, and leaving the shell closes the panel", async () => {
   const editor = await startTerminal();

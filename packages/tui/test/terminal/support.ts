@@ -1,7 +1,7 @@
 import { onTestFinished } from "vitest";
-import { repository } from "../../../core/test/support/sandbox.js";
-import { stopDaemon } from "../../../shell-integration/test/support/daemon.js";
-import { newUser, shj, startEditor } from "../support/editor.js";
+import { repository } from "../../../core/test/support/sandbox.ts";
+import { stopDaemon } from "../../../shell-integration/test/support/daemon.ts";
+import { newUser, shj, startEditor } from "../support/editor.ts";
 
 /** The editor at 80×24 in a new repository, with a terminal at its first prompt. */
 export async function startTerminal({

@@ -1,14 +1,14 @@
 import { z } from "zod";
-import type { Repository } from "../../git/repository.js";
-import type { EditorHost } from "../../host/host.js";
-import { actionKinds, type ChatSettings } from "../settings.js";
-import { Document, Excerpts, rangesOf } from "./excerpts.js";
-import { EXCLUSION_WORDS } from "./exclusions.js";
-import { describeChanges, describeCommit, describeState, historyCommit } from "./history.js";
-import { commitName, type HeldPin, type LineRange, type PinRefusal, readPin } from "./pins.js";
-import { Query } from "./query.js";
-import { rank, type Ranking } from "./ranking.js";
-import { Sources } from "./sources.js";
+import type { Repository } from "../../git/repository.ts";
+import type { EditorHost } from "../../host/host.ts";
+import { actionKinds, type ChatSettings } from "../settings.ts";
+import { Document, Excerpts, rangesOf } from "./excerpts.ts";
+import { EXCLUSION_WORDS } from "./exclusions.ts";
+import { describeChanges, describeCommit, describeState, historyCommit } from "./history.ts";
+import { commitName, type HeldPin, type LineRange, type PinRefusal, readPin } from "./pins.ts";
+import { Query } from "./query.ts";
+import { rank, type Ranking } from "./ranking.ts";
+import { Sources } from "./sources.ts";
 
 /** In characters. Each request for more has a budget of its own, so a full first round costs it nothing. */
 const BUDGET = {
@@ -59,17 +59,21 @@ export interface EvidenceOptions {
 
 /** All that the model is shown for one question. */
 export class Evidence {
+  readonly #options: EvidenceOptions;
+  readonly #sources: Sources;
+  readonly #query: Query;
+  readonly #ranking: Ranking;
   /** By name, in the order in which they were chosen. */
   readonly documents = new Map<string, Document>();
   readonly refusedPins: PinRefusal[] = [];
   readonly #pinned = new Set<string>();
 
-  private constructor(
-    private readonly options: EvidenceOptions,
-    private readonly sources: Sources,
-    private readonly query: Query,
-    private readonly ranking: Ranking,
-  ) {}
+  private constructor(options: EvidenceOptions, sources: Sources, query: Query, ranking: Ranking) {
+    this.#options = options;
+    this.#sources = sources;
+    this.#query = query;
+    this.#ranking = ranking;
+  }
 
   /** Ranks the repository's files against a question, and gives the text of the first round. */
   static async gather(question: string, options: EvidenceOptions): Promise<[Evidence, string]> {
@@ -105,9 +109,9 @@ export class Evidence {
     }
     for (const name of commits) {
       const share = excerpts.left / waiting--;
-      const commit = await historyCommit(this.sources.repository, name);
+      const commit = await historyCommit(this.#sources.repository, name);
       const document =
-        commit && (await this.#keep(commitName(commit), await describeCommit(this.sources, commit)));
+        commit && (await this.#keep(commitName(commit), await describeCommit(this.#sources, commit)));
       if (document) excerpts.add(document, [document.all], share);
       else excerpts.note(`There is no commit ${JSON.stringify(name)}.`);
     }
@@ -120,18 +124,22 @@ export class Evidence {
     const excerpts = new Excerpts(BUDGET.first);
     await this.#addPins(excerpts);
     const reserved = BUDGET.readme + (changes ? BUDGET.changes : 0);
-    for (const { path, lines } of this.options.earlier) {
+    for (const { path, lines } of this.#options.earlier) {
       const document = await this.#file(path);
       if (typeof document !== "string")
-        excerpts.add(document, [around(lines, SEARCH.context)], BUDGET.earlier / this.options.earlier.length);
+        excerpts.add(
+          document,
+          [around(lines, SEARCH.context)],
+          BUDGET.earlier / this.#options.earlier.length,
+        );
     }
-    const ranked = this.ranking.files.map(({ path }) => path);
+    const ranked = this.#ranking.files.map(({ path }) => path);
     for (const path of ranked.slice(0, EXCERPTED_FILES)) {
       const document = await this.#file(path);
       if (typeof document !== "string")
         this.#addBest(excerpts, document, (excerpts.left - reserved) * SHARE_OF_REST);
     }
-    const paths = this.sources.paths;
+    const paths = this.#sources.paths;
     const readme = await this.#file(paths.find((path) => /^readme(?:\.\w+)?$/i.test(path)) ?? "");
     if (typeof readme !== "string") excerpts.add(readme, [readme.all], BUDGET.readme);
     if (changes) {
@@ -159,8 +167,8 @@ export class Evidence {
 
   async #addPins(excerpts: Excerpts): Promise<void> {
     const pinned: { document: Document; lines: LineRange | undefined }[] = [];
-    for (const pin of this.options.pins) {
-      const read = await readPin(this.sources, pin, this.options.host);
+    for (const pin of this.#options.pins) {
+      const read = await readPin(this.#sources, pin, this.#options.host);
       if ("reason" in read) this.refusedPins.push(read);
       else pinned.push({ document: await this.#keep(read.name, read.text), lines: read.lines });
     }
@@ -183,17 +191,17 @@ export class Evidence {
   }
 
   #addBest(excerpts: Excerpts, document: Document, share: number): void {
-    const named = this.ranking.mentioned.get(document.name)?.lines ?? [];
+    const named = this.#ranking.mentioned.get(document.name)?.lines ?? [];
     const ranges = named.map((line) => around({ start: line, end: line }, SEARCH.context));
-    excerpts.add(document, [...ranges, ...document.passages(this.query, this.ranking.worth)], share);
+    excerpts.add(document, [...ranges, ...document.passages(this.#query, this.#ranking.worth)], share);
   }
 
   /** For each literal, the files whose text or path holds it, in the order of the ranking. */
   async #filesHolding(literals: readonly string[]): Promise<Map<string, string[]>> {
     const found = new Map(literals.map((literal): [string, string[]] => [literal.toLowerCase(), []]));
     if (found.size === 0) return found;
-    const paths = new Set([...this.ranking.files.map(({ path }) => path), ...this.sources.paths]);
-    await this.sources.scan([...paths], (path, bytes) => {
+    const paths = new Set([...this.#ranking.files.map(({ path }) => path), ...this.#sources.paths]);
+    await this.#sources.scan([...paths], (path, bytes) => {
       const text = `${path}\n${bytes.toString()}`.toLowerCase();
       for (const [literal, holders] of found) if (text.includes(literal)) holders.push(path);
     });
@@ -232,7 +240,7 @@ export class Evidence {
   async #file(path: string): Promise<Document | string> {
     const known = this.documents.get(path);
     if (known) return known;
-    const file = await this.sources.read(path);
+    const file = await this.#sources.read(path);
     if ("text" in file) return this.#keep(path, file.text);
     return `${JSON.stringify(path)} ${EXCLUSION_WORDS[file.reason]}, and cannot be shown.`;
   }

@@ -1,7 +1,7 @@
 // The record of every line that the model has been shown, which is what its citations are checked against.
-import { maskSecrets } from "../../secrets/mask.js";
-import type { LineRange } from "./pins.js";
-import type { Query } from "./query.js";
+import { maskSecrets } from "../../secrets/mask.ts";
+import type { LineRange } from "./pins.ts";
+import type { Query } from "./query.ts";
 
 /** Longer lines are data, and are cut. */
 const MAX_LINE_LENGTH = 1000;
@@ -13,17 +13,20 @@ const DEFINITION_BONUS = 3;
 
 /** A file, or a text from git, as the model may see it. */
 export class Document {
+  /** A path, or `git:…`. */
+  readonly name: string;
+  /** As read, with LF line endings. It is never sent. */
+  readonly original: string;
+  /** Masked, and cut where too long. */
+  readonly lines: readonly string[];
   /** The numbers of the lines shown so far. */
   readonly shown = new Set<number>();
 
-  private constructor(
-    /** A path, or `git:…`. */
-    readonly name: string,
-    /** As read, with LF line endings. It is never sent. */
-    readonly original: string,
-    /** Masked, and cut where too long. */
-    readonly lines: readonly string[],
-  ) {}
+  private constructor(name: string, original: string, lines: readonly string[]) {
+    this.name = name;
+    this.original = original;
+    this.lines = lines;
+  }
 
   static async of(name: string, text: string): Promise<Document> {
     const original = text.replaceAll("\r\n", "\n");
@@ -60,7 +63,7 @@ export class Document {
       );
       blocks.push(terms);
     }
-    const sum = (terms: Map<number, number>): number => [...terms.values()].reduce((a, b) => a + b, 0);
+    const sum = (terms: Map<number, number>): number => terms.values().reduce((a, b) => a + b, 0);
     const best = blocks
       .map((terms, index) => ({
         index,
@@ -95,10 +98,13 @@ export function rangesOf(numbers: Iterable<number>): LineRange[] {
 
 /** The excerpts of one message to the model, within a budget of characters. */
 export class Excerpts {
+  left: number;
   readonly #lines = new Map<Document, number[]>();
   readonly #notes: string[] = [];
 
-  constructor(public left: number) {}
+  constructor(left: number) {
+    this.left = left;
+  }
 
   /** Adds the lines of `ranges` that were not shown before, in order, until `share` is spent. */
   add(document: Document, ranges: readonly LineRange[], share: number): void {
@@ -110,8 +116,7 @@ export class Excerpts {
         if (this.left - cost < floor) return;
         this.left -= cost;
         document.shown.add(line);
-        if (!this.#lines.has(document)) this.#lines.set(document, []);
-        this.#lines.get(document)!.push(line);
+        this.#lines.getOrInsert(document, []).push(line);
       }
     }
   }

@@ -1,10 +1,10 @@
 // Which files chat may neither read nor write.
 import { lstatSync } from "node:fs";
 import { join } from "node:path";
-import { isBinary } from "../../git/edits.js";
-import type { Repository } from "../../git/repository.js";
-import { nulTerminated } from "../../git/run.js";
-import { isSecretPath } from "../../secrets/paths.js";
+import { isBinary } from "../../git/edits.ts";
+import type { Repository } from "../../git/repository.ts";
+import { nulTerminated } from "../../git/run.ts";
+import { isSecretPath } from "../../secrets/paths.ts";
 
 /** Why a file is kept from the model. */
 export type Exclusion =
@@ -56,8 +56,7 @@ function linkFinder(root: string): (path: string) => boolean {
   };
   return function isBehindLink(path: string): boolean {
     const folder = path.slice(0, Math.max(0, path.lastIndexOf("/")));
-    if (!known.has(folder)) known.set(folder, isBehindLink(folder) || isLink(folder));
-    return known.get(folder)!;
+    return known.getOrInsertComputed(folder, () => isBehindLink(folder) || isLink(folder));
   };
 }
 

@@ -1,11 +1,11 @@
 // What the model is told of git: where the repository stands, what has changed, and single commits.
-import { currentBranch } from "../../git/facts.js";
-import type { Repository } from "../../git/repository.js";
-import { readStatus } from "../../git/status.js";
-import { maskSecrets } from "../../secrets/mask.js";
-import { plural } from "../../text/plural.js";
-import { exclusionByContent, exclusionsByPath } from "./exclusions.js";
-import { readBlobs, type Sources } from "./sources.js";
+import { currentBranch } from "../../git/facts.ts";
+import type { Repository } from "../../git/repository.ts";
+import { readStatus } from "../../git/status.ts";
+import { maskSecrets } from "../../secrets/mask.ts";
+import { plural } from "../../text/plural.ts";
+import { exclusionByContent, exclusionsByPath } from "./exclusions.ts";
+import { readBlobs, type Sources } from "./sources.ts";
 
 const MAX_BRANCHES = 40;
 const MAX_COMMITS = 15;

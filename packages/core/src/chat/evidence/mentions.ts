@@ -1,5 +1,5 @@
 // Finds the files that a question names, even by a path from another machine, as a stack trace does.
-import type { Query } from "./query.js";
+import type { Query } from "./query.ts";
 
 interface Mentioned {
   /** 1, or less where the name fits several files. */
@@ -31,10 +31,7 @@ export function mentionedFiles(paths: readonly string[], query: Query): Mentions
   const byName = new Map<string, string[]>();
   for (const path of paths) {
     const name = path.slice(path.lastIndexOf("/") + 1);
-    for (const key of [name, name.replace(/\.\w+$/, "/")]) {
-      if (byName.has(key)) byName.get(key)!.push(path);
-      else byName.set(key, [path]);
-    }
+    for (const key of [name, name.replace(/\.\w+$/, "/")]) byName.getOrInsert(key, []).push(path);
   }
   /** Those of `candidates` whose paths end most like `parts`, if they agree on at least `least` of them. */
   const closest = (parts: string[], key: string, least: number): string[] => {

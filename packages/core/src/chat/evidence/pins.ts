@@ -1,13 +1,13 @@
 import { dirname, isAbsolute, relative, resolve, sep } from "node:path";
-import { statIfAny } from "../../git/edits.js";
-import type { Repository } from "../../git/repository.js";
-import { diffSequences } from "../../git/sequence-diff.js";
-import type { EditorHost } from "../../host/host.js";
-import { isWithin, realPath } from "../../system/real-path.js";
-import { isSecretPath } from "../../secrets/paths.js";
-import { type Exclusion, EXCLUSION_WORDS, exclusionByContent, exclusionByName } from "./exclusions.js";
-import { describeCommit, historyCommit } from "./history.js";
-import { MAX_SOURCE_BYTES, readInto, type Sources } from "./sources.js";
+import { statIfAny } from "../../git/edits.ts";
+import type { Repository } from "../../git/repository.ts";
+import { diffSequences } from "../../git/sequence-diff.ts";
+import type { EditorHost } from "../../host/host.ts";
+import { isWithin, realPath } from "../../system/real-path.ts";
+import { isSecretPath } from "../../secrets/paths.ts";
+import { type Exclusion, EXCLUSION_WORDS, exclusionByContent, exclusionByName } from "./exclusions.ts";
+import { describeCommit, historyCommit } from "./history.ts";
+import { MAX_SOURCE_BYTES, readInto, type Sources } from "./sources.ts";
 
 export const MAX_PINS = 8;
 const MAX_OUTSIDE_BYTES = 512_000;

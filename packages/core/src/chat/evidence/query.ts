@@ -1,4 +1,4 @@
-import { FILTER_SIZE, hashOf, isDefinition, scanWords, slot } from "./words.js";
+import { FILTER_SIZE, hashOf, isDefinition, scanWords, slot } from "./words.ts";
 
 /** Of a longer question, such as one with a whole log, the start and the end are used. */
 const MAX_QUESTION_LENGTH = 24_000;

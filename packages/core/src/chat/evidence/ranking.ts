@@ -1,7 +1,7 @@
 // Ranks every readable file against a question in one pass over their bytes, with no index.
-import { mentionedFiles, type Mentions } from "./mentions.js";
-import type { Query } from "./query.js";
-import type { Sources } from "./sources.js";
+import { mentionedFiles, type Mentions } from "./mentions.ts";
+import type { Query } from "./query.ts";
+import type { Sources } from "./sources.ts";
 
 /** A file and how well it matches. Scores compare only within one ranking. */
 interface RankedFile {

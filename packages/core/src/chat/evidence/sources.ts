@@ -1,8 +1,8 @@
 import { closeSync, constants, fstatSync, openSync, readSync } from "node:fs";
 import { isAbsolute } from "node:path";
 import { setImmediate } from "node:timers/promises";
-import type { Repository } from "../../git/repository.js";
-import { type Exclusion, exclusionByContent, exclusionsByPath } from "./exclusions.js";
+import type { Repository } from "../../git/repository.ts";
+import { type Exclusion, exclusionByContent, exclusionsByPath } from "./exclusions.ts";
 
 /** Larger files are data, not source. */
 export const MAX_SOURCE_BYTES = 4 * 2 ** 20;
@@ -53,16 +53,27 @@ export async function readBlobs(
 
 /** The files that chat may read, as they are on disk or at HEAD. All that it reads of them comes through here. */
 export class Sources {
+  readonly repository: Repository;
+  /** Each readable path, with its blob when reading HEAD. */
+  readonly #files: ReadonlyMap<string, Blob | undefined>;
+  readonly #excluded: ReadonlyMap<string, Exclusion>;
+  readonly committedOnly: boolean;
+  readonly signal: AbortSignal | undefined;
   readonly #buffer = Buffer.allocUnsafeSlow(MAX_SOURCE_BYTES + 1);
 
   private constructor(
-    readonly repository: Repository,
-    /** Each readable path, with its blob when reading HEAD. */
-    private readonly files: ReadonlyMap<string, Blob | undefined>,
-    private readonly excluded: ReadonlyMap<string, Exclusion>,
-    readonly committedOnly: boolean,
-    readonly signal: AbortSignal | undefined,
-  ) {}
+    repository: Repository,
+    files: ReadonlyMap<string, Blob | undefined>,
+    excluded: ReadonlyMap<string, Exclusion>,
+    committedOnly: boolean,
+    signal: AbortSignal | undefined,
+  ) {
+    this.repository = repository;
+    this.#files = files;
+    this.#excluded = excluded;
+    this.committedOnly = committedOnly;
+    this.signal = signal;
+  }
 
   /** With `only`, it knows of no other path. */
   static async open(
@@ -98,7 +109,7 @@ export class Sources {
 
   /** Some may yet be refused for what they hold. */
   get paths(): string[] {
-    return [...this.files.keys()];
+    return [...this.#files.keys()];
   }
 
   /** Visits each of `paths` that can be read. The bytes are only good during the visit. */
@@ -110,7 +121,9 @@ export class Sources {
 
   /** A file's text, secrets and all, or why it is withheld. */
   async read(path: string): Promise<{ text: string } | { reason: Exclusion }> {
-    let result: { text: string } | { reason: Exclusion } = { reason: this.excluded.get(path) ?? "untracked" };
+    let result: { text: string } | { reason: Exclusion } = {
+      reason: this.#excluded.get(path) ?? "untracked",
+    };
     await this.#each([path], (_path, content) => {
       result =
         typeof content === "string" ? { reason: content } : { text: new TextDecoder().decode(content) };
@@ -122,7 +135,7 @@ export class Sources {
     paths: readonly string[],
     visit: (path: string, content: Buffer | Exclusion) => void,
   ): Promise<void> {
-    const readable = paths.filter((path) => this.files.has(path));
+    const readable = paths.filter((path) => this.#files.has(path));
     let pause = performance.now() + SLICE_MS;
     for (let next = 0; next < readable.length;) {
       const batch = this.committedOnly ? await this.#blobs(readable, next) : undefined;
@@ -142,7 +155,7 @@ export class Sources {
   async #blobs(paths: readonly string[], start: number): Promise<(Buffer | Exclusion)[]> {
     const blobs: Blob[] = [];
     for (let size = 0; size < BATCH_BYTES && start + blobs.length < paths.length; size += blobs.at(-1)!.size)
-      blobs.push(this.files.get(paths[start + blobs.length]!)!);
+      blobs.push(this.#files.get(paths[start + blobs.length]!)!);
     return readBlobs(this.repository, blobs, this.signal);
   }
 }

@@ -1,7 +1,7 @@
 // Every action there is. What is not in this table cannot be proposed, and a kind that is off is never named.
 import { z } from "zod";
-import { ShijimiError } from "../../conventions.js";
-import type { ActionKind } from "../settings.js";
+import { ShijimiError } from "../../conventions.ts";
+import type { ActionKind } from "../settings.ts";
 
 export const MAX_FILE_BYTES = 512 * 2 ** 10;
 const MAX_STEPS = 64;

@@ -1,14 +1,14 @@
 import { readdir } from "node:fs/promises";
-import { errorCode, errorMessage } from "../../conventions.js";
-import type { FileEdit } from "../../git/edits.js";
-import type { Repository } from "../../git/repository.js";
-import { actionKinds, type Approval } from "../settings.js";
-import { type Action, ACTIONS, type ActionType, parsePlan, refuse } from "./actions.js";
-import { type FileAction, FileSteps } from "./file-steps.js";
-import { type CheckedStep, type Checks, Forecast, type PlanContext } from "./forecast.js";
-import { HISTORY_CHECKS } from "./history-steps.js";
-import { LOCAL_CHECKS } from "./local-steps.js";
-import { REMOTE_CHECKS } from "./remote-steps.js";
+import { errorCode, errorMessage } from "../../conventions.ts";
+import type { FileEdit } from "../../git/edits.ts";
+import type { Repository } from "../../git/repository.ts";
+import { actionKinds, type Approval } from "../settings.ts";
+import { type Action, ACTIONS, type ActionType, parsePlan, refuse } from "./actions.ts";
+import { type FileAction, FileSteps } from "./file-steps.ts";
+import { type CheckedStep, type Checks, Forecast, type PlanContext } from "./forecast.ts";
+import { HISTORY_CHECKS } from "./history-steps.ts";
+import { LOCAL_CHECKS } from "./local-steps.ts";
+import { REMOTE_CHECKS } from "./remote-steps.ts";
 
 type GitActionType = Exclude<ActionType, FileAction["type"]>;
 const CHECKS: Checks<GitActionType> = { ...LOCAL_CHECKS, ...HISTORY_CHECKS, ...REMOTE_CHECKS };

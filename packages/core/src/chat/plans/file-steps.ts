@@ -1,10 +1,10 @@
 import { isUtf8 } from "node:buffer";
 import { join } from "node:path";
-import { ancestors, type FileContent, type FileEdit, readContent, statIfAny } from "../../git/edits.js";
-import { SECRET_MASK } from "../../secrets/mask.js";
-import { EXCLUSION_WORDS, exclusionByContent, exclusionsByPath } from "../evidence/exclusions.js";
-import { type Action, MAX_FILE_BYTES, refuse } from "./actions.js";
-import type { CheckedStep, Forecast } from "./forecast.js";
+import { ancestors, type FileContent, type FileEdit, readContent, statIfAny } from "../../git/edits.ts";
+import { SECRET_MASK } from "../../secrets/mask.ts";
+import { EXCLUSION_WORDS, exclusionByContent, exclusionsByPath } from "../evidence/exclusions.ts";
+import { type Action, MAX_FILE_BYTES, refuse } from "./actions.ts";
+import type { CheckedStep, Forecast } from "./forecast.ts";
 
 const MAX_BATCH_BYTES = 2 * 2 ** 20;
 const BOM = "\ufeff";
@@ -37,9 +37,12 @@ function textAfter(before: string, action: Exclude<FileAction, { type: "delete" 
 
 /** The file steps of one plan, which are written all or none. */
 export class FileSteps {
+  readonly #forecast: Forecast;
   readonly #edits = new Map<string, FileEdit>();
 
-  constructor(private readonly forecast: Forecast) {}
+  constructor(forecast: Forecast) {
+    this.#forecast = forecast;
+  }
 
   get edits(): FileEdit[] {
     return [...this.#edits.values()].filter(({ from, to }) => from ?? to);
@@ -47,7 +50,7 @@ export class FileSteps {
 
   async check(action: FileAction): Promise<CheckedStep> {
     const { path, type } = action;
-    const { documents, settings } = this.forecast.context;
+    const { documents, settings } = this.#forecast.context;
     const earlier = this.#edits.get(path);
     const from = earlier ? earlier.from : await this.#read(path, type === "create");
     const now = earlier ? earlier.to : from;
@@ -63,14 +66,14 @@ export class FileSteps {
     if (to && to.bytes.length > MAX_FILE_BYTES)
       refuse(`${path} would be larger than ${MAX_FILE_BYTES / 1024} KiB.`);
     if (path.toLowerCase() === settings.settingsFile?.path.toLowerCase())
-      this.forecast.confirmations.add(`It changes the repository's settings, ${path}.`);
+      this.#forecast.confirmations.add(`It changes the repository's settings, ${path}.`);
 
     this.#edits.set(path, { path, from, to });
     if (this.edits.reduce((sum, edit) => sum + (edit.to?.bytes.length ?? 0), 0) > MAX_BATCH_BYTES)
       refuse(`a plan may write at most ${MAX_BATCH_BYTES / 2 ** 20} MiB.`);
-    if (from) this.forecast.modified.add(path);
-    else if (to) this.forecast.untracked.add(path);
-    else this.forecast.untracked.delete(path);
+    if (from) this.#forecast.modified.add(path);
+    else if (to) this.#forecast.untracked.add(path);
+    else this.#forecast.untracked.delete(path);
     return {
       text: `${type[0]!.toUpperCase()}${type.slice(1)} ${path}`,
       diffs: [{ path, before: now && before, after }],
@@ -79,14 +82,14 @@ export class FileSteps {
 
   /** Checks what holds only of the files as all the steps leave them. */
   finish(): void {
-    const file = this.forecast.context.settings.settingsFile;
+    const file = this.#forecast.context.settings.settingsFile;
     const written = file && this.#edits.get(file.path)?.to;
     const fault = written && file.check(written.bytes.toString());
     if (fault) refuse(`${file.path} would not be valid: ${fault}`);
   }
 
   async #read(path: string, creating: boolean): Promise<FileContent | undefined> {
-    const { repository, documents } = this.forecast.context;
+    const { repository, documents } = this.#forecast.context;
     // Some file systems take ".git." and "git~1" for .git, and a colon for a drive or a stream.
     if (
       /[\\:]/.test(path) ||
@@ -95,7 +98,7 @@ export class FileSteps {
       refuse(`${path} is not a plain path inside the repository.`);
     const reason = (await exclusionsByPath(repository, [path])).get(path);
     if (reason) refuse(`${path} ${EXCLUSION_WORDS[reason]}.`);
-    this.forecast.requireSaved([path]);
+    this.#forecast.requireSaved([path]);
     for (const folder of ancestors(path)) {
       const stats = await statIfAny(join(repository.root, folder));
       if (stats?.isDirectory() === false || this.#edits.get(folder)?.to) refuse(`${folder} is not a folder.`);

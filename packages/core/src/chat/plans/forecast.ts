@@ -1,16 +1,16 @@
 // A plan is checked by playing its steps on this model of the repository, which writes nothing.
-import { currentBranch } from "../../git/facts.js";
-import type { Repository } from "../../git/repository.js";
-import { readStatus } from "../../git/status.js";
-import type { EditorHost } from "../../host/host.js";
-import { realPath } from "../../system/real-path.js";
-import { plural } from "../../text/plural.js";
-import type { Document } from "../evidence/excerpts.js";
-import { historyCommit } from "../evidence/history.js";
-import { within } from "../evidence/pins.js";
-import type { ChatSettings } from "../settings.js";
-import { type Action, type ActionType, refuse } from "./actions.js";
-import { operationUnderWay, readRefs } from "./git-state.js";
+import { currentBranch } from "../../git/facts.ts";
+import type { Repository } from "../../git/repository.ts";
+import { readStatus } from "../../git/status.ts";
+import type { EditorHost } from "../../host/host.ts";
+import { realPath } from "../../system/real-path.ts";
+import { plural } from "../../text/plural.ts";
+import type { Document } from "../evidence/excerpts.ts";
+import { historyCommit } from "../evidence/history.ts";
+import { within } from "../evidence/pins.ts";
+import type { ChatSettings } from "../settings.ts";
+import { type Action, type ActionType, refuse } from "./actions.ts";
+import { operationUnderWay, readRefs } from "./git-state.ts";
 
 const PICTURED_COMMITS = 6;
 const NAMED_FILES = 20;
@@ -79,6 +79,7 @@ export function nameFiles(paths: readonly string[]): string {
 }
 
 export class Forecast {
+  readonly context: PlanContext;
   branch: string | undefined;
   /** By full name. `HEAD` is there while it is detached. */
   readonly refs = new Map<string, Tip>();
@@ -98,7 +99,9 @@ export class Forecast {
   #unsaved: readonly string[] = [];
   #switched = false;
 
-  private constructor(readonly context: PlanContext) {}
+  private constructor(context: PlanContext) {
+    this.context = context;
+  }
 
   static async of(context: PlanContext): Promise<Forecast> {
     const { repository, host } = context;

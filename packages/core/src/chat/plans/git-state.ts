@@ -3,9 +3,9 @@ import { createHash } from "node:crypto";
 import { existsSync } from "node:fs";
 import * as fs from "node:fs/promises";
 import { join } from "node:path";
-import { errorCode, ShijimiError } from "../../conventions.js";
-import { type FileContent, readContent, sameContent, statIfAny, writeEdits } from "../../git/edits.js";
-import type { Repository } from "../../git/repository.js";
+import { errorCode, ShijimiError } from "../../conventions.ts";
+import { type FileContent, readContent, sameContent, statIfAny, writeEdits } from "../../git/edits.ts";
+import type { Repository } from "../../git/repository.ts";
 
 /** What marks each operation as under way, in the git directory. */
 const OPERATIONS = {

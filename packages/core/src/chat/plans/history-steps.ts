@@ -1,7 +1,7 @@
 // The git actions that make refs and move them.
-import { plural } from "../../text/plural.js";
-import { refuse } from "./actions.js";
-import { type CheckedStep, type Checks, type Forecast, HEADS } from "./forecast.js";
+import { plural } from "../../text/plural.ts";
+import { refuse } from "./actions.ts";
+import { type CheckedStep, type Checks, type Forecast, HEADS } from "./forecast.ts";
 
 /** Turns off the settings under which a rebase or merge would do more than its row says. */
 export const PLAIN_HISTORY = {
@@ -18,9 +18,9 @@ async function newRef(forecast: Forecast, folder: string, name: string): Promise
     accept: "any",
   });
   if (exitCode !== 0 || /^-|^HEAD$|^@$/.test(name)) refuse(`${name} is not a valid name.`);
-  const clash = [...forecast.refs.keys()].find(
-    (other) => other === ref || other.startsWith(`${ref}/`) || ref.startsWith(`${other}/`),
-  );
+  const clash = forecast.refs
+    .keys()
+    .find((other) => other === ref || other.startsWith(`${ref}/`) || ref.startsWith(`${other}/`));
   if (clash) refuse(`${clash.slice(folder.length)} exists already.`);
   return ref;
 }

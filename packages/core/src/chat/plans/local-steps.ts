@@ -1,11 +1,11 @@
 // The git actions that work on the index and the working tree.
 import { join } from "node:path";
-import { isBinary, MAX_TEXT_BYTES, readContent, statIfAny, writeEdits } from "../../git/edits.js";
-import { nulTerminated } from "../../git/run.js";
-import { isSecretPath } from "../../secrets/paths.js";
-import { refuse } from "./actions.js";
-import { withPatterns } from "./file-steps.js";
-import { type Checks, type Forecast, nameFiles, type StepDiff } from "./forecast.js";
+import { isBinary, MAX_TEXT_BYTES, readContent, statIfAny, writeEdits } from "../../git/edits.ts";
+import { nulTerminated } from "../../git/run.ts";
+import { isSecretPath } from "../../secrets/paths.ts";
+import { refuse } from "./actions.ts";
+import { withPatterns } from "./file-steps.ts";
+import { type Checks, type Forecast, nameFiles, type StepDiff } from "./forecast.ts";
 
 const changed = (forecast: Forecast, paths: readonly string[]): string[] =>
   forecast.expand(

@@ -1,15 +1,15 @@
 import { join } from "node:path";
 import { isDeepStrictEqual } from "node:util";
-import { errorCode, errorMessage, ShijimiError } from "../../conventions.js";
-import { type Checkpoint, CheckpointStore } from "../../git/checkpoints/store.js";
-import { writeEdits } from "../../git/edits.js";
-import type { Abortable, Repository } from "../../git/repository.js";
-import { readStatus } from "../../git/status.js";
-import type { EditorHost } from "../../host/host.js";
-import { realPath } from "../../system/real-path.js";
-import type { CheckedPlan } from "./check.js";
-import { nameFiles, type RefPicture, type StepDiff, unsavedFiles } from "./forecast.js";
-import { type GitState, readGitState, restoreGitState } from "./git-state.js";
+import { errorCode, errorMessage, ShijimiError } from "../../conventions.ts";
+import { type Checkpoint, CheckpointStore } from "../../git/checkpoints/store.ts";
+import { writeEdits } from "../../git/edits.ts";
+import type { Abortable, Repository } from "../../git/repository.ts";
+import { readStatus } from "../../git/status.ts";
+import type { EditorHost } from "../../host/host.ts";
+import { realPath } from "../../system/real-path.ts";
+import type { CheckedPlan } from "./check.ts";
+import { nameFiles, type RefPicture, type StepDiff, unsavedFiles } from "./forecast.ts";
+import { type GitState, readGitState, restoreGitState } from "./git-state.ts";
 
 /** Of a step's output, the last lines are kept: that is where a hook says what failed. */
 const MAX_OUTPUT_LINES = 30;

@@ -1,12 +1,12 @@
 // The actions that reach a remote. None of them forces anything.
-import { ShijimiError } from "../../conventions.js";
-import { request } from "../../review/api.js";
-import { gh } from "../../review/gh.js";
-import { readRemotes, type Remote } from "../../review/remotes.js";
-import { isSecretPath } from "../../secrets/paths.js";
-import { refuse } from "./actions.js";
-import { type Checks, type Forecast, HEADS, nameFiles, type RefPicture, type Tip } from "./forecast.js";
-import { PLAIN_HISTORY } from "./history-steps.js";
+import { ShijimiError } from "../../conventions.ts";
+import { request } from "../../review/api.ts";
+import { gh } from "../../review/gh.ts";
+import { readRemotes, type Remote } from "../../review/remotes.ts";
+import { isSecretPath } from "../../secrets/paths.ts";
+import { refuse } from "./actions.ts";
+import { type Checks, type Forecast, HEADS, nameFiles, type RefPicture, type Tip } from "./forecast.ts";
+import { PLAIN_HISTORY } from "./history-steps.ts";
 
 const ALWAYS_PROTECTED = ["main", "master"];
 const tracking = (remote: Remote, branch = ""): string => `refs/remotes/${remote.name}/${branch}`;

@@ -2,11 +2,11 @@
 import { randomUUID } from "node:crypto";
 import * as fs from "node:fs/promises";
 import { dirname, join } from "node:path";
-import { statIfAny } from "../edits.js";
-import type { Abortable, Repository } from "../repository.js";
-import { type GitOptions, type GitResult, nulTerminated, runGit, runIn } from "../run.js";
-import { readStatus, type Status } from "../status.js";
-import { copyIndex } from "../working-changes.js";
+import { statIfAny } from "../edits.ts";
+import type { Abortable, Repository } from "../repository.ts";
+import { type GitOptions, type GitResult, nulTerminated, runGit, runIn } from "../run.ts";
+import { readStatus, type Status } from "../status.ts";
+import { copyIndex } from "../working-changes.ts";
 
 /** A new cache is started past either limit, which drops the copies that no snapshot needs any more. */
 const MAX_CACHE_AGE_MS = 7 * 24 * 3600_000;
@@ -46,16 +46,17 @@ export interface Place {
 
 /** A cache with an index of its own, so that several turns and editors can work at once without a lock. */
 export class Cache {
+  readonly place: Place;
+  readonly gitDir: string;
   readonly index: string;
   /** It was made just now, and names the same files as the user's index. */
   mirrorsIndex = false;
   /** Read while the cache was being made. It holds until it is used or the index changes. */
   #firstStatus: Status | undefined;
 
-  private constructor(
-    readonly place: Place,
-    readonly gitDir: string,
-  ) {
+  private constructor(place: Place, gitDir: string) {
+    this.place = place;
+    this.gitDir = gitDir;
     this.index = join(gitDir, `turn-${randomUUID()}`);
   }
 

@@ -5,12 +5,12 @@ import {
   RAW_DIFF,
   RAW_DIFF_CONFIG,
   type RawChange,
-} from "../changes.js";
-import { type FileContent, type FileEdit, MAX_FILE_BYTES, rebaseEdit, sameContent } from "../edits.js";
-import type { Cache } from "./cache.js";
-import { permissionsOf } from "./permissions.js";
-import type { Change } from "./saved.js";
-import { type Snapshot, stamp } from "./snapshot.js";
+} from "../changes.ts";
+import { type FileContent, type FileEdit, MAX_FILE_BYTES, rebaseEdit, sameContent } from "../edits.ts";
+import type { Cache } from "./cache.ts";
+import { permissionsOf } from "./permissions.ts";
+import type { Change } from "./saved.ts";
+import { type Snapshot, stamp } from "./snapshot.ts";
 
 /** What one checkpoint holds, both sides together. The largest files are left out first. */
 const MAX_CHECKPOINT_BYTES = 512 * 2 ** 20;

@@ -3,10 +3,10 @@
 import { randomUUID } from "node:crypto";
 import * as fs from "node:fs/promises";
 import { basename, join } from "node:path";
-import { errorCode } from "../../conventions.js";
-import { isRunning } from "../../system/is-running.js";
-import type { FileEdit } from "../edits.js";
-import type { Snapshot } from "./snapshot.js";
+import { errorCode } from "../../conventions.ts";
+import { isRunning } from "../../system/is-running.ts";
+import type { FileEdit } from "../edits.ts";
+import type { Snapshot } from "./snapshot.ts";
 
 const NAME = /^running-v1-(\d+)-/;
 /** A process may be given the id of a killed one, as is usual in a container. These are really this one's. */

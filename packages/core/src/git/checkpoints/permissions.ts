@@ -2,9 +2,9 @@
 import { readFile } from "node:fs/promises";
 import { join } from "node:path";
 import { setImmediate } from "node:timers/promises";
-import { ancestors, type FileContent, isPrivate, statNow } from "../edits.js";
-import type { Abortable } from "../repository.js";
-import type { Cache } from "./cache.js";
+import { ancestors, type FileContent, isPrivate, statNow } from "../edits.ts";
+import type { Abortable } from "../repository.ts";
+import type { Cache } from "./cache.ts";
 
 /** An index of about 5,000 files. Looking at each of more would cost several times a `git status`. */
 const MAX_SWEPT_INDEX_BYTES = 500_000;

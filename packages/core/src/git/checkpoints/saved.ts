@@ -4,10 +4,10 @@ import { createReadStream } from "node:fs";
 import * as fs from "node:fs/promises";
 import { join } from "node:path";
 import { buffer } from "node:stream/consumers";
-import { errorMessage, ShijimiError } from "../../conventions.js";
-import type { ChangedFile } from "../changes.js";
-import { type FileContent, statIfAny } from "../edits.js";
-import { ABANDONED_MS } from "./cache.js";
+import { errorMessage, ShijimiError } from "../../conventions.ts";
+import type { ChangedFile } from "../changes.ts";
+import { type FileContent, statIfAny } from "../edits.ts";
+import { ABANDONED_MS } from "./cache.ts";
 
 const VERSION = 1;
 /** The oldest checkpoints go past either limit. The newest two always stay, so that an undo can be undone. */

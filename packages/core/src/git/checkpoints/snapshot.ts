@@ -1,10 +1,10 @@
 import { basename, join, relative, sep } from "node:path";
-import { ShijimiError } from "../../conventions.js";
-import { ancestors, isForbidden, MAX_FILE_BYTES, statNow } from "../edits.js";
-import type { Abortable } from "../repository.js";
-import { nulTerminated } from "../run.js";
-import type { Cache } from "./cache.js";
-import { filesToCheck, noteCopies, type Permissions, readPermissions } from "./permissions.js";
+import { ShijimiError } from "../../conventions.ts";
+import { ancestors, isForbidden, MAX_FILE_BYTES, statNow } from "../edits.ts";
+import type { Abortable } from "../repository.ts";
+import { nulTerminated } from "../run.ts";
+import type { Cache } from "./cache.ts";
+import { filesToCheck, noteCopies, type Permissions, readPermissions } from "./permissions.ts";
 
 /** What one snapshot will copy of files that git does not have. With no repository, that is all of them. */
 const MAX_NEW_FILES = 20_000;

@@ -1,9 +1,9 @@
 import { createHash } from "node:crypto";
 import { mkdir, realpath } from "node:fs/promises";
 import { basename, join, relative, resolve, sep } from "node:path";
-import { errorCode } from "../../conventions.js";
-import { userFolder } from "../../system/user-folder.js";
-import { type ChangedFile, type ChangeSet, describeChange, loadDiff, revertFile } from "../changes.js";
+import { errorCode } from "../../conventions.ts";
+import { userFolder } from "../../system/user-folder.ts";
+import { type ChangedFile, type ChangeSet, describeChange, loadDiff, revertFile } from "../changes.ts";
 import {
   type FileContent,
   type FileEdit,
@@ -12,13 +12,13 @@ import {
   sameContent,
   statIfAny,
   writeEdits,
-} from "../edits.js";
-import { type Abortable, Repository } from "../repository.js";
-import { Cache, type Place } from "./cache.js";
-import { compareSnapshots } from "./compare.js";
-import { Journal, type Start } from "./journal.js";
-import * as disk from "./saved.js";
-import { type Snapshot, takeSnapshot } from "./snapshot.js";
+} from "../edits.ts";
+import { type Abortable, Repository } from "../repository.ts";
+import { Cache, type Place } from "./cache.ts";
+import { compareSnapshots } from "./compare.ts";
+import { Journal, type Start } from "./journal.ts";
+import * as disk from "./saved.ts";
+import { type Snapshot, takeSnapshot } from "./snapshot.ts";
 
 /** Options of {@link CheckpointStore.open}. */
 export interface CheckpointStoreOptions extends Abortable {

@@ -1,17 +1,17 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { fileURLToPath } from "node:url";
-import { Emitter } from "../../emitter.js";
-import { TerminalError } from "../../errors.js";
-import type { TerminalNotification } from "../../notifications.js";
-import { plan } from "../local/launch.js";
+import { Emitter } from "../../emitter.ts";
+import { TerminalError } from "../../errors.ts";
+import type { TerminalNotification } from "../../notifications.ts";
+import { plan } from "../local/launch.ts";
 import {
   checkRange,
   inputRefused,
   type Terminal,
   type TerminalInfo,
   type TerminalOptions,
-} from "../terminal.js";
-import { Link, linkLost, startDaemon } from "./link.js";
+} from "../terminal.ts";
+import { Link, linkLost, startDaemon } from "./link.ts";
 import {
   daemonSocket,
   type DaemonStatus,
@@ -20,8 +20,8 @@ import {
   type Methods,
   PROTOCOL_VERSION,
   secureFolder,
-} from "./protocol.js";
-import { type Connection, RemoteTerminal } from "./remote-terminal.js";
+} from "./protocol.ts";
+import { type Connection, RemoteTerminal } from "./remote-terminal.ts";
 
 const RECONNECT_TRIES = 3;
 /** An hour. Far above that, timers overflow and fire at once. */
@@ -162,6 +162,10 @@ export class TerminalClient extends Emitter<TerminalClientEvents> {
     this.#unlink();
   }
 
+  [Symbol.dispose](): void {
+    this.close();
+  }
+
   /** One attempt at a time, so that concurrent calls share a link and a daemon. */
   #connect(start: boolean): Promise<Link | undefined> {
     const attempt = this.#connecting.then(() => this.#connection.link ?? this.#makeLink(start));
@@ -183,7 +187,7 @@ export class TerminalClient extends Emitter<TerminalClientEvents> {
       message: (message) => this.#connection.link === link && this.#receive(message),
       closed: () => this.#connection.link === link && this.#linkDropped(),
       lost: () => (this.#closed.signal.reason as TerminalError | undefined) ?? linkLost(),
-      watching: () => [...this.#terminals.values()].some(({ watched }) => watched),
+      watching: () => this.#terminals.values().some(({ watched }) => watched),
     });
     try {
       await link.ask(

@@ -1,11 +1,11 @@
 import { createServer, type Socket } from "node:net";
-import { TerminalError } from "../../errors.js";
-import { type Notice, NOTIFICATION_LIMIT, type TerminalNotification } from "../../notifications.js";
-import type { Plan } from "../local/launch.js";
-import { LocalTerminal } from "../local/local-terminal.js";
-import type { Terminal } from "../terminal.js";
-import { listenAlone } from "./listen.js";
-import { Peer } from "./peer.js";
+import { TerminalError } from "../../errors.ts";
+import { type Notice, NOTIFICATION_LIMIT, type TerminalNotification } from "../../notifications.ts";
+import type { Plan } from "../local/launch.ts";
+import { LocalTerminal } from "../local/local-terminal.ts";
+import type { Terminal } from "../terminal.ts";
+import { listenAlone } from "./listen.ts";
+import { Peer } from "./peer.ts";
 import {
   daemonSocket,
   type DaemonStatus,
@@ -13,7 +13,7 @@ import {
   PROTOCOL_VERSION,
   receive,
   type Request,
-} from "./protocol.js";
+} from "./protocol.ts";
 
 /** Well below what systems allow in ptys and descriptors. */
 const MAX_TERMINALS = 200;
@@ -66,6 +66,10 @@ class Daemon {
   async close(): Promise<void> {
     await this.#stop();
     await this.closed;
+  }
+
+  [Symbol.asyncDispose](): Promise<void> {
+    return this.close();
   }
 
   #stop(): Promise<void> {

@@ -4,8 +4,8 @@ import type { Socket } from "node:net";
 import { devNull, tmpdir } from "node:os";
 import { join, parse } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
-import { TerminalError } from "../../errors.js";
-import { dial, type Message, type Methods, post, receive, secureFolder } from "./protocol.js";
+import { TerminalError } from "../../errors.ts";
+import { dial, type Message, type Methods, post, receive, secureFolder } from "./protocol.ts";
 
 /** A link is lost when this many heartbeats in a row go unanswered. Counting beats forgives a suspended client. */
 const MISSED_BEATS = 3;

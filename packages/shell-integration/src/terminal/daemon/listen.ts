@@ -2,8 +2,8 @@ import { once } from "node:events";
 import { chmodSync, mkdirSync, rmSync, statSync } from "node:fs";
 import type { Server } from "node:net";
 import { setTimeout as sleep } from "node:timers/promises";
-import { failedWith, TerminalError } from "../../errors.js";
-import { dial, secureFolder } from "./protocol.js";
+import { failedWith, TerminalError } from "../../errors.ts";
+import { dial, secureFolder } from "./protocol.ts";
 
 /** The lock is held for milliseconds, so one this old was left by a daemon that died. */
 const STALE_LOCK_MS = 5000;

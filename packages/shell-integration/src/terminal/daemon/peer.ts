@@ -1,9 +1,9 @@
 import type { Socket } from "node:net";
-import type { Unsubscribe } from "../../errors.js";
-import type { TerminalNotification } from "../../notifications.js";
-import type { ScreenRow } from "../screen.js";
-import type { Terminal, TerminalInfo, ViewOptions } from "../terminal.js";
-import { encodeFrame, type Message, post } from "./protocol.js";
+import type { Unsubscribe } from "../../errors.ts";
+import type { TerminalNotification } from "../../notifications.ts";
+import type { ScreenRow } from "../screen.ts";
+import type { Terminal, TerminalInfo, ViewOptions } from "../terminal.ts";
+import { encodeFrame, type Message, post } from "./protocol.ts";
 
 /** A client with this much unread is stuck, and is dropped. It gets the whole state again when it reconnects. */
 const MAX_UNREAD_BYTES = 64 * 1024 * 1024;

@@ -4,12 +4,12 @@ import { lstatSync, mkdirSync, statSync } from "node:fs";
 import { connect, type Socket } from "node:net";
 import { homedir, tmpdir } from "node:os";
 import { dirname, join } from "node:path";
-import type { CommandRecord } from "../../commands/tracker.js";
-import { failedWith, TerminalError } from "../../errors.js";
-import type { TerminalNotification } from "../../notifications.js";
-import type { Plan } from "../local/launch.js";
-import type { ScreenRow, Screen } from "../screen.js";
-import type { TerminalInfo, TerminalInput, ViewOptions } from "../terminal.js";
+import type { CommandRecord } from "../../commands/tracker.ts";
+import { failedWith, TerminalError } from "../../errors.ts";
+import type { TerminalNotification } from "../../notifications.ts";
+import type { Plan } from "../local/launch.ts";
+import type { ScreenRow, Screen } from "../screen.ts";
+import type { TerminalInfo, TerminalInput, ViewOptions } from "../terminal.ts";
 
 /** It is part of the socket's name, so a newer program starts its own daemon and leaves an older one running. */
 export const PROTOCOL_VERSION = 1;

@@ -1,7 +1,7 @@
-import type { CommandRecord } from "../../commands/tracker.js";
-import { Emitter } from "../../emitter.js";
-import { TerminalError, type Unsubscribe } from "../../errors.js";
-import type { ScreenRow, Screen } from "../screen.js";
+import type { CommandRecord } from "../../commands/tracker.ts";
+import { Emitter } from "../../emitter.ts";
+import { TerminalError, type Unsubscribe } from "../../errors.ts";
+import type { ScreenRow, Screen } from "../screen.ts";
 import {
   checkSize,
   deliver,
@@ -11,9 +11,9 @@ import {
   type TerminalInput,
   toInput,
   type ViewOptions,
-} from "../terminal.js";
-import { type Link, linkLost } from "./link.js";
-import { decodeFrame, type Frame } from "./protocol.js";
+} from "../terminal.ts";
+import { type Link, linkLost } from "./link.ts";
+import { decodeFrame, type Frame } from "./protocol.ts";
 
 interface Watch {
   readonly listener: (screen: Screen) => unknown;
@@ -51,7 +51,7 @@ export class RemoteTerminal extends Emitter<TerminalEvents> implements Terminal 
   }
 
   send(input: TerminalInput | string): boolean {
-    toInput(input);
+    toInput(input); // Bad input throws here, since the daemon sends no answer.
     const link = this.#info.exit ? undefined : this.#connection.link;
     link?.tell("send", this.#info.id, input);
     return link !== undefined;
@@ -95,6 +95,10 @@ export class RemoteTerminal extends Emitter<TerminalEvents> implements Terminal 
         if (!this.#info.exit && !(error instanceof TerminalError && error.code === "no-terminal"))
           throw error;
       });
+  }
+
+  [Symbol.asyncDispose](): Promise<void> {
+    return this.close();
   }
 
   update(info: TerminalInfo): void {

@@ -1,9 +1,9 @@
 import type { IMarker } from "@xterm/headless";
-import type { ScreenRow, Screen } from "../screen.js";
-import type { MouseInput, TerminalInput } from "../terminal.js";
-import { CRLF, PlainDetector, shorten } from "./flood.js";
-import { readRow, sameRow } from "./rows.js";
-import type { Cell, Lines, Xterm } from "./xterm.js";
+import type { ScreenRow, Screen } from "../screen.ts";
+import type { MouseInput, TerminalInput } from "../terminal.ts";
+import { CRLF, PlainDetector, shorten } from "./flood.ts";
+import { readRow, sameRow } from "./rows.ts";
+import type { Cell, Lines, Xterm } from "./xterm.ts";
 
 /** Output is a flood once this much has come within the window. It is shown as soon as it pauses. */
 const FLOOD_BYTES = 64 * 1024;

@@ -1,9 +1,9 @@
 import { statSync } from "node:fs";
 import { resolve } from "node:path";
 import which from "which";
-import { type ShellLaunch, shellLaunch } from "../../bootstrap.js";
-import { TerminalError } from "../../errors.js";
-import { checkRange, checkSize, type TerminalOptions } from "../terminal.js";
+import { type ShellLaunch, shellLaunch } from "../../bootstrap.ts";
+import { TerminalError } from "../../errors.ts";
+import { checkRange, checkSize, type TerminalOptions } from "../terminal.ts";
 
 const MAX_SCROLLBACK = 100_000;
 /** What describes the outer terminal, and would mislead programs about this one. */

@@ -2,14 +2,14 @@ import { randomBytes } from "node:crypto";
 import { win32 } from "node:path";
 import { isDeepStrictEqual } from "node:util";
 import type { IPty } from "node-pty";
-import { ActivityTracker } from "../../activity.js";
-import { type CommandRecord, CommandTracker } from "../../commands/tracker.js";
-import { Emitter } from "../../emitter.js";
-import { TerminalError, type Unsubscribe } from "../../errors.js";
-import { notice } from "../../notifications.js";
-import type { OscEvent } from "../../osc/events.js";
-import { OscParser } from "../../osc/parser.js";
-import { linesOf, type Screen } from "../screen.js";
+import { ActivityTracker } from "../../activity.ts";
+import { type CommandRecord, CommandTracker } from "../../commands/tracker.ts";
+import { Emitter } from "../../emitter.ts";
+import { TerminalError, type Unsubscribe } from "../../errors.ts";
+import { notice } from "../../notifications.ts";
+import type { OscEvent } from "../../osc/events.ts";
+import { OscParser } from "../../osc/parser.ts";
+import { linesOf, type Screen } from "../screen.ts";
 import {
   checkSize,
   deliver,
@@ -22,12 +22,12 @@ import {
   type TerminalOptions,
   toInput,
   type ViewOptions,
-} from "../terminal.js";
-import { Emulator } from "./emulator.js";
-import { plan, type Plan } from "./launch.js";
-import { Pty } from "./pty.js";
-import { Watcher } from "./watcher.js";
-import { loadXterm, type Xterm } from "./xterm.js";
+} from "../terminal.ts";
+import { Emulator } from "./emulator.ts";
+import { plan, type Plan } from "./launch.ts";
+import { Pty } from "./pty.ts";
+import { Watcher } from "./watcher.ts";
+import { loadXterm, type Xterm } from "./xterm.ts";
 
 /** How soon after output the foreground program, and the output of a failing watcher, are looked at again. */
 const SURVEY_MS = 250;
@@ -206,6 +206,10 @@ export class LocalTerminal extends Emitter<TerminalEvents> implements Terminal {
     clearTimeout(timer);
     for (const watcher of this.#watchers) watcher.stop();
     this.#watchers.clear();
+  }
+
+  [Symbol.asyncDispose](): Promise<void> {
+    return this.close();
   }
 
   #output(bytes: Buffer): void {

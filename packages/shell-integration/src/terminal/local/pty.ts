@@ -2,8 +2,8 @@ import { readlinkSync, readSync, writeSync } from "node:fs";
 import type { Socket } from "node:net";
 import { win32 } from "node:path";
 import type { IPty } from "node-pty";
-import { failedWith } from "../../errors.js";
-import { MAX_PENDING_INPUT } from "../terminal.js";
+import { failedWith } from "../../errors.ts";
+import { MAX_PENDING_INPUT } from "../terminal.ts";
 
 /** A pty gives 4 KiB a read. After a read this full, more are made at once, up to a batch. */
 const BUSY_READ_BYTES = 1024;

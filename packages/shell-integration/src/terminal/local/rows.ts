@@ -1,5 +1,5 @@
-import type { CellStyle, Color, ScreenRow, ScreenRun } from "../screen.js";
-import type { Cell, Lines } from "./xterm.js";
+import type { CellStyle, Color, ScreenRow, ScreenRun } from "../screen.ts";
+import type { Cell, Lines } from "./xterm.ts";
 
 /** Styles are shared, so that comparing rows is cheap. The table starts afresh at this size. */
 const MAX_STYLES = 4096;

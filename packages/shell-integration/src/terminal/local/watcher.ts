@@ -1,5 +1,5 @@
-import type { Screen } from "../screen.js";
-import type { Emulator } from "./emulator.js";
+import type { Screen } from "../screen.ts";
+import type { Emulator } from "./emulator.ts";
 
 const FRAME_MS = 16;
 /** How long a program may keep a half-done drawing from being shown. */

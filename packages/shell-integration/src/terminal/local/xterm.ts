@@ -49,7 +49,7 @@ const exportsOf = <Exports>(module: { default?: Exports }): Exports => module.de
 
 /** Loads xterm, and gives a function that makes one. */
 export async function loadXterm(): Promise<(columns: number, rows: number, scrollback: number) => Xterm> {
-  const [headless, { widths }] = await Promise.all([import("@xterm/headless"), import("./widths.js")]);
+  const [headless, { widths }] = await Promise.all([import("@xterm/headless"), import("./widths.ts")]);
   return (cols, rows, scrollback) => {
     const xterm = new (exportsOf(headless).Terminal)({
       cols,
