@@ -1,15 +1,25 @@
-import { existsSync } from "node:fs";
+import { existsSync, readFileSync, realpathSync } from "node:fs";
 import { basename, dirname, extname, join } from "node:path";
 import { isWithin } from "@shijimi/core/system";
 import which from "which";
 import type { Settings } from "../settings/schema.ts";
 import type { DEFAULT_SERVERS } from "./settings.ts";
 
+/** One program that can be a kind's server. */
+export interface ServerProgram {
+  readonly command: string;
+  readonly args?: readonly string[] | undefined;
+  /** It notices by itself when a file that is not open changes. */
+  readonly watches?: boolean;
+  /** The first major version of its npm package that has a server. */
+  readonly since?: number;
+}
+
 /** A language server, and the files it is for. */
 export interface ServerKind {
   readonly name: string;
-  /** Command lines. The first whose program is on PATH is used. */
-  readonly programs: readonly (readonly string[])[];
+  /** The first that is on PATH and starts is used. */
+  readonly programs: readonly ServerProgram[];
   /** Extensions without the dot, or whole file names. */
   readonly fileTypes: readonly string[];
   readonly languageId?: string | undefined;
@@ -18,8 +28,8 @@ export interface ServerKind {
   readonly environment?: Readonly<Record<string, string>> | undefined;
   /** Its initialization options, and the answer when it asks for configuration. */
   readonly options?: Readonly<Record<string, unknown>> | undefined;
-  /** It notices by itself when a file that is not open changes. */
-  readonly watches?: boolean;
+  /** Other files that it reads, and must be told of if it does not watch. */
+  readonly manifests?: readonly string[];
   /** How to get it. */
   readonly install?: string | undefined;
 }
@@ -27,42 +37,50 @@ export interface ServerKind {
 const DEFAULTS: readonly (ServerKind & { name: (typeof DEFAULT_SERVERS)[number] })[] = [
   {
     name: "typescript",
-    programs: [["typescript-language-server", "--stdio"]],
+    programs: [
+      { command: "typescript-language-server", args: ["--stdio"], watches: true },
+      { command: "tsc", args: ["--lsp", "--stdio"], since: 7 },
+    ],
     fileTypes: ["ts", "tsx", "mts", "cts", "js", "jsx", "mjs", "cjs"],
     roots: [],
-    // Otherwise opening a JavaScript file installs packages from the network.
-    options: { disableAutomaticTypingAcquisition: true },
-    watches: true,
-    install: "npm install -g typescript-language-server typescript",
+    manifests: ["tsconfig.json", "jsconfig.json", "package.json"],
+    // Otherwise opening a JavaScript file installs packages from the network. Each program has its own word.
+    options: {
+      disableAutomaticTypingAcquisition: true,
+      typescript: { disableAutomaticTypeAcquisition: true },
+    },
+    install: "npm install -g typescript",
   },
   {
     name: "python",
-    programs: [["basedpyright-langserver", "--stdio"], ["pyright-langserver", "--stdio"], ["pylsp"]],
+    programs: [
+      { command: "basedpyright-langserver", args: ["--stdio"] },
+      { command: "pyright-langserver", args: ["--stdio"] },
+      { command: "pylsp" },
+    ],
     fileTypes: ["py", "pyi"],
     roots: ["pyproject.toml", "setup.py"],
     install: "npm install -g pyright",
   },
   {
     name: "go",
-    programs: [["gopls"]],
+    programs: [{ command: "gopls" }],
     fileTypes: ["go"],
     roots: ["go.work", "go.mod"],
     install: "go install golang.org/x/tools/gopls@latest",
   },
   {
     name: "rust",
-    programs: [["rust-analyzer"]],
+    programs: [{ command: "rust-analyzer", watches: true }],
     fileTypes: ["rs"],
     roots: ["Cargo.toml"],
-    watches: true,
     install: "rustup component add rust-analyzer",
   },
   {
     name: "c",
-    programs: [["clangd"]],
+    programs: [{ command: "clangd", watches: true }],
     fileTypes: ["c", "h", "cc", "cpp", "cxx", "hh", "hpp"],
     roots: [],
-    watches: true,
     install: "apt install clangd",
   },
 ];
@@ -76,12 +94,12 @@ export function serverKinds(settings: Settings["language-servers"]): ServerKind[
     const base = DEFAULTS.find((kind) => kind.name === name);
     const { enabled = true, command, args, environment, ...own } = settings[name] ?? {};
     if (!enabled) return [];
-    const programs = command ? [[command]] : (base?.programs ?? []);
+    const programs = command ? [{ command }] : (base?.programs ?? []);
     const kind: ServerKind = {
       // Another program is not told what suits the default one.
       ...(!command && base),
       name,
-      programs: programs.map((words) => (args ? [...words.slice(0, 1), ...args] : words)),
+      programs: args ? programs.map((program) => ({ ...program, args })) : programs,
       fileTypes: own["file-types"] ?? base?.fileTypes ?? [],
       languageId: own["language-id"],
       roots: own.roots ?? base?.roots ?? [],
@@ -95,13 +113,29 @@ export function handles({ fileTypes }: ServerKind, path: string): boolean {
   return fileTypes.includes(extensionOf(path)) || fileTypes.includes(basename(path));
 }
 
-/** The command line to run, with its program's full path, if one is installed. */
-export function findProgram({ programs, environment }: ServerKind): string[] | undefined {
-  for (const [command = "", ...args] of programs) {
-    const path = which.sync(command, { nothrow: true, path: environment?.PATH });
-    if (path) return [path, ...args];
+/** Of the package whose `bin` folder holds it. Read, since nothing may run before the workspace is trusted. `NaN` if there is none. */
+function majorVersion(program: string): number {
+  try {
+    const manifest = readFileSync(join(realpathSync(program), "../../package.json"), "utf8");
+    return parseInt((JSON.parse(manifest) as { version: string }).version);
+  } catch {
+    return NaN;
   }
-  return undefined;
+}
+
+/** Those of its programs that are installed, each with its full path. */
+export function findPrograms({ programs, environment }: ServerKind): ServerProgram[] {
+  return programs.flatMap((program) => {
+    const command = which.sync(program.command, { nothrow: true, path: environment?.PATH });
+    return command && (!program.since || majorVersion(command) >= program.since)
+      ? { ...program, command }
+      : [];
+  });
+}
+
+/** Its programs, for a message that none is there. */
+export function programNames({ programs }: ServerKind): string {
+  return programs.map(({ command, since }) => (since ? `${command} ${since}+` : command)).join(" or ");
 }
 
 /** The outermost folder of the workspace, above `path`, that holds a marker. Else the workspace. */

@@ -57,12 +57,10 @@ interface Document {
   pull?: lsp.CancellationTokenSource;
 }
 
-function within<T>(work: Promise<T>, limit: number, complaint: string): Promise<T> {
-  let timer: NodeJS.Timeout;
-  const late = new Promise<never>((_resolve, reject) => {
-    timer = setTimeout(() => reject(new ShijimiError("server-timeout", complaint)), limit);
-  });
-  return Promise.race([work, late]).finally(() => clearTimeout(timer));
+async function within<T>(work: Promise<T>, limit: number, complaint: string): Promise<T> {
+  const late = Promise.withResolvers<never>();
+  using _timer = setTimeout(() => late.reject(new ShijimiError("server-timeout", complaint)), limit);
+  return await Promise.race([work, late.promise]);
 }
 
 /** The line of a server's log that most likely says why it ended, after a colon. */

@@ -38,9 +38,9 @@ export class DiskChanges {
     const repository = await Repository.find({ root: this.#root });
     if (!repository) return stamps;
     const names = (await Promise.all([repository.trackedFiles(), repository.untrackedFiles()])).flat();
-    const ours = names.filter(
-      (name) => handles(this.#kind, name) || this.#kind.roots.includes(basename(name)),
-    );
+    const { roots, manifests = [] } = this.#kind;
+    const others = new Set([...roots, ...manifests]);
+    const ours = names.filter((name) => handles(this.#kind, name) || others.has(basename(name)));
     // One by one, to leave the thread pool free for saves.
     for (const name of ours) {
       const path = join(repository.root, name);

@@ -3,7 +3,14 @@ import type { ChangeSet, Text } from "@codemirror/state";
 import { type Diagnostic, type Position, ShijimiError } from "@shijimi/core";
 import { isWithin } from "@shijimi/core/system";
 import { EventEmitter } from "eventemitter3";
-import { findProgram, handles, projectRoot, type ServerKind } from "./catalog.ts";
+import {
+  findPrograms,
+  handles,
+  programNames,
+  projectRoot,
+  type ServerKind,
+  type ServerProgram,
+} from "./catalog.ts";
 import { LanguageClient } from "./client.ts";
 import type { Place } from "./convert.ts";
 import { DiskChanges } from "./disk-changes.ts";
@@ -29,9 +36,10 @@ export interface LanguageServersEvents {
 /** A server for one project, through its restarts. */
 interface Server {
   readonly kind: ServerKind;
-  readonly program: readonly string[];
+  /** The one in use, then those to try if it does not start. */
+  readonly programs: ServerProgram[];
   readonly root: string;
-  readonly disk: DiskChanges | undefined;
+  disk?: DiskChanges;
   client?: LanguageClient | undefined;
   restarts: number;
 }
@@ -126,7 +134,7 @@ export class LanguageServers extends EventEmitter<LanguageServersEvents> {
     if (file?.servers.length) return "The language server has stopped; :lsp-restart starts it again";
     if (!isWithin(this.#options.root, path)) return "Language servers start only for files in the workspace";
     if (file && file.text.length > MAX_FILE_LENGTH) return "This file is too large for a language server";
-    return `${kind.programs[0]?.[0]} is not on PATH. ${kind.install ? `Run \`${kind.install}\`` : "Install it"}, then :lsp-restart`;
+    return `${programNames(kind)} is not on PATH. ${kind.install ? `Run \`${kind.install}\`` : "Install it"}, then :lsp-restart`;
   }
 
   #serversFor(path: string): Server[] {
@@ -137,10 +145,9 @@ export class LanguageServers extends EventEmitter<LanguageServersEvents> {
       const root = projectRoot(kind, workspace, path);
       const running = this.#servers.find((server) => server.kind === kind && server.root === root);
       if (running) return running;
-      const program = findProgram(kind);
-      if (!program) return [];
-      const disk = kind.watches ? undefined : new DiskChanges(kind, root);
-      const server: Server = { kind, program, root, disk, restarts: 0 };
+      const programs = findPrograms(kind);
+      if (programs.length === 0) return [];
+      const server: Server = { kind, programs, root, restarts: 0 };
       this.#servers.push(server);
       this.#start(server);
       return server;
@@ -148,10 +155,15 @@ export class LanguageServers extends EventEmitter<LanguageServersEvents> {
   }
 
   #start(server: Server): void {
-    const name = basename(server.program[0] ?? "");
+    const { kind, programs, root } = server;
+    const { command, args = [], watches } = programs[0]!;
+    const name = basename(command);
+    if (!watches) server.disk ??= new DiskChanges(kind, root);
     const startedAt = Date.now();
     const client = (server.client = new LanguageClient({
-      ...server,
+      kind,
+      program: [command, ...args],
+      root,
       onDiagnostics: (path) =>
         this.emit(
           "diagnostics",
@@ -166,6 +178,10 @@ export class LanguageServers extends EventEmitter<LanguageServersEvents> {
     void client.ended.then(({ reason, started }) => {
       server.client = undefined;
       if (this.#closed) return;
+      if (!started && programs.length > 1) {
+        programs.shift();
+        return this.#start(server);
+      }
       if (Date.now() - startedAt > HEALTHY_MS) server.restarts = 0;
       if (started && server.restarts++ < MAX_RESTARTS) {
         this.emit("problem", `${name} crashed and was restarted (${reason})`);

@@ -5,7 +5,7 @@ import { isWithin } from "@shijimi/core/system";
 import type { App } from "../app/app.ts";
 import type { TextBuffer } from "../editor/buffer.ts";
 import { type Line, look, span } from "../screen/style.ts";
-import { findProgram, handles, serverKinds, type ServerKind } from "./catalog.ts";
+import { findPrograms, handles, serverKinds, type ServerKind } from "./catalog.ts";
 import type { LanguageServers } from "./servers.ts";
 
 /** A check of a whole project reports file by file. The total is worked out once for this many milliseconds of that. */
@@ -90,7 +90,7 @@ export class LanguageService {
       ? []
       : this.#kinds
           .filter((kind) => paths.some((path) => handles(kind, path)))
-          .flatMap((kind) => findProgram(kind)?.[0] ?? []);
+          .flatMap((kind) => findPrograms(kind)[0]?.command ?? []);
     app.holdBack("lsp", app.trusted ? [] : wanted.map((program) => basename(program)));
     if (!this.#servers && (anyway || wanted.length > 0) && app.trusted) {
       const { LanguageServers } = await import("./servers.ts");

@@ -1,5 +1,5 @@
-import { readFileSync, rmSync } from "node:fs";
-import { delimiter, join, relative } from "node:path";
+import { chmodSync, existsSync, readFileSync, rmSync } from "node:fs";
+import { join, relative } from "node:path";
 import { pathToFileURL } from "node:url";
 import { ChangeSet, Text } from "@codemirror/state";
 import * as fc from "fast-check";
@@ -7,7 +7,7 @@ import { afterEach, describe, expect, it } from "vitest";
 import { repository, scratch, writeFiles } from "../../../core/test/support/sandbox.ts";
 import { serverKinds } from "../../src/lsp/catalog.ts";
 import { LanguageServers } from "../../src/lsp/servers.ts";
-import { isRunning, scripted, TOOLS, TYPESCRIPT_PROJECT } from "./support.ts";
+import { isRunning, programFolder, scripted, TYPESCRIPT_PROJECT } from "./support.ts";
 
 const START = { line: 0, character: 0 };
 const opened = [];
@@ -47,9 +47,20 @@ function workspace(settings, root = scratch()) {
   };
 }
 
-describe("the real typescript-language-server", () => {
+const TSC = { tsc: "@typescript/native/bin/tsc" };
+
+/** Writes a shell script into a folder. */
+function addProgram(folder, name, script) {
+  writeFiles(folder, { [name]: `#!/bin/sh\n${script}\n` });
+  chmodSync(join(folder, name), 0o755);
+}
+
+describe.each([
+  ["typescript-language-server", { "typescript-language-server": ".bin/typescript-language-server" }],
+  ["tsc", TSC],
+])("the real %s", (_name, programs) => {
   const NAME = "日本 語#[1].ts";
-  const typescript = { environment: { PATH: TOOLS + delimiter + process.env.PATH } };
+  const typescript = { environment: { PATH: programFolder(programs) } };
 
   it("is heard to call a file clean, so that the IDE bridge knows to wait for it", async () => {
     const { root, open, reported } = workspace({ typescript }, scratch(TYPESCRIPT_PROJECT));
@@ -58,7 +69,7 @@ describe("the real typescript-language-server", () => {
   });
 
   it("reports, follows edits here and on disk, hovers and finds definitions", async () => {
-    const root = scratch({
+    const root = repository({
       ...TYPESCRIPT_PROJECT,
       [NAME]: 'import { next } from "./lib";\n/* 😀 */ next("1");\n',
     });
@@ -80,6 +91,54 @@ describe("the real typescript-language-server", () => {
     await expect.poll(errors).toEqual([expect.stringContaining("type 'boolean'")]);
     await servers.close();
     expect(errors()).toEqual([]);
+  });
+
+  it("follows a change of tsconfig.json on disk", async () => {
+    const root = repository({ ...TYPESCRIPT_PROJECT, "a.ts": "export const same = (n) => n;\n" });
+    const { servers, open, errors } = workspace({ typescript }, root);
+    open("a.ts");
+    await expect.poll(errors).toEqual([expect.stringContaining("implicitly has an 'any' type")]);
+    writeFiles(root, { "tsconfig.json": TYPESCRIPT_PROJECT["tsconfig.json"].replace("true", "false") });
+    await servers.checkDisk();
+    await expect.poll(errors).toEqual([]);
+  });
+});
+
+describe("the choice of a TypeScript server", () => {
+  it("goes on to tsc when typescript-language-server does not start", async () => {
+    const PATH = programFolder(TSC);
+    addProgram(PATH, "typescript-language-server", "exit 1");
+    const root = scratch({ ...TYPESCRIPT_PROJECT, "a.ts": 'export const n: number = "1";\n' });
+    const { open, errors, problems } = workspace({ typescript: { environment: { PATH } } }, root);
+    open("a.ts");
+    await expect.poll(errors).toEqual([expect.stringContaining("Type 'string' is not assignable")]);
+    expect(problems).toEqual([]);
+  });
+
+  it("passes over a tsc that is too old to be one", async () => {
+    const PATH = programFolder({ tsc: "typescript/bin/tsc" });
+    const { servers, root, open } = workspace({ typescript: { environment: { PATH } } });
+    open("a.ts", "");
+    await expect(servers.hover(join(root, "a.ts"), START)).rejects.toThrow("tsc 7+ is not on PATH");
+  });
+
+  it("lets tsc install no types, as it would by itself", async () => {
+    const installs = async (options) => {
+      const PATH = programFolder(TSC);
+      addProgram(PATH, "npm", `: > '${PATH}/ran'`);
+      const root = scratch({
+        "package.json": '{"dependencies":{"jquery":"3"}}',
+        "a.js": 'require("jquery");',
+      });
+      const { servers, open, reported } = workspace({ typescript: { environment: { PATH }, options } }, root);
+      open("a.js");
+      await expect.poll(() => reported.has(join(root, "a.js"))).toBe(true);
+      await servers.hover(join(root, "a.js"), START);
+      return () => existsSync(join(PATH, "ran"));
+    };
+    const [guarded, control] = [await installs({}), await installs({ typescript: {} })];
+    await expect.poll(control).toBe(true);
+    expect(guarded()).toBe(false);
   });
 });
 

@@ -1,11 +1,20 @@
 import { spawnSync } from "node:child_process";
-import { readFileSync } from "node:fs";
+import { readFileSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { stringify } from "smol-toml";
 import { scratch } from "../../../core/test/support/sandbox.ts";
 
 /** The folder that holds typescript-language-server. */
 export const TOOLS = join(import.meta.dirname, "../../../../node_modules/.bin");
+
+/** A folder for PATH that has `node`, and under each name a link to that file of `node_modules`. */
+export function programFolder(programs) {
+  const folder = scratch();
+  symlinkSync(process.execPath, join(folder, "node"));
+  for (const [name, file] of Object.entries(programs))
+    symlinkSync(join(TOOLS, "..", file), join(folder, name));
+  return folder;
+}
 
 /** The settings of the scripted server for `*.x` files, and the values that it has logged under a key. */
 export function scripted(...modes) {
