@@ -207,6 +207,7 @@ export class AgentManager extends Emitter<AgentManagerEvents> {
     await this.#launcher.endAll();
   }
 
+  /** `close`, for `await using`. */
   [Symbol.asyncDispose](): Promise<void> {
     return this.close();
   }

@@ -240,6 +240,7 @@ export class AgentSession extends Emitter<AgentSessionEvents> {
     await this.stop();
   }
 
+  /** `close`, for `await using`. */
   [Symbol.asyncDispose](): Promise<void> {
     return this.close();
   }

@@ -226,6 +226,7 @@ export class Chat extends Emitter<ChatEvents> {
     return this.#stop();
   }
 
+  /** `close`, for `await using`. */
   [Symbol.asyncDispose](): Promise<void> {
     return this.close();
   }

@@ -101,6 +101,7 @@ export class RepositoryWatcher extends Emitter<RepositoryWatcherEvents> {
     await this.#running;
   }
 
+  /** `close`, for `await using`. */
   [Symbol.asyncDispose](): Promise<void> {
     return this.close();
   }

@@ -72,6 +72,7 @@ export class PullRequestWatcher extends Emitter<PullRequestWatcherEvents> {
     this.removeAllListeners();
   }
 
+  /** `close`, for `using`. */
   [Symbol.dispose](): void {
     this.close();
   }

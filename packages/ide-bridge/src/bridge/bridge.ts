@@ -180,6 +180,7 @@ export class IdeBridge extends Emitter<IdeBridgeEvents> {
     return (this.#closed ??= this.#close());
   }
 
+  /** `close`, for `await using`. */
   [Symbol.asyncDispose](): Promise<void> {
     return this.close();
   }

@@ -159,6 +159,7 @@ export class ControlServer extends Emitter<ControlServerEvents> {
     }));
   }
 
+  /** `close`, for `await using`. */
   [Symbol.asyncDispose](): Promise<void> {
     return this.close();
   }

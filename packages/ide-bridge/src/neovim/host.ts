@@ -201,6 +201,7 @@ export class NeovimHost extends Emitter<NeovimHostEvents> implements EditorHost 
     this.#rpc.close();
   }
 
+  /** `close`, for `using`. */
   [Symbol.dispose](): void {
     this.close();
   }

@@ -123,6 +123,7 @@ export interface Terminal extends Emitter<TerminalEvents> {
   report(sequence: string): Promise<void>;
   /** Hangs up on the program, kills it if it stays, and frees the terminal. Read its screen and history first. */
   close(): Promise<void>;
+  /** `close`, for `await using`. */
   [Symbol.asyncDispose](): Promise<void>;
 }
 

@@ -162,6 +162,7 @@ export class TerminalClient extends Emitter<TerminalClientEvents> {
     this.#unlink();
   }
 
+  /** `close`, for `using`. */
   [Symbol.dispose](): void {
     this.close();
   }

@@ -68,6 +68,7 @@ class Daemon {
     await this.closed;
   }
 
+  /** `close`, for `await using`. */
   [Symbol.asyncDispose](): Promise<void> {
     return this.close();
   }

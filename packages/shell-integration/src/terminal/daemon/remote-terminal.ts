@@ -97,6 +97,7 @@ export class RemoteTerminal extends Emitter<TerminalEvents> implements Terminal 
       });
   }
 
+  /** `close`, for `await using`. */
   [Symbol.asyncDispose](): Promise<void> {
     return this.close();
   }

@@ -208,6 +208,7 @@ export class LocalTerminal extends Emitter<TerminalEvents> implements Terminal {
     this.#watchers.clear();
   }
 
+  /** `close`, for `await using`. */
   [Symbol.asyncDispose](): Promise<void> {
     return this.close();
   }
