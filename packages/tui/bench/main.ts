@@ -41,7 +41,7 @@ console.log(`${machine}, ${process.platform}, Node ${process.versions.node}\n`);
 console.log("| Work | Ours | Peer | Ratio | Target | `npm run bench --` |\n|---|---|---|---|---|---|");
 for (const name of names) {
   try {
-    const { default: benchmark } = (await import(`./${name}.bench.js`)) as { default: Benchmark };
+    const { default: benchmark } = (await import(`./${name}.bench.ts`)) as { default: Benchmark };
     for await (const row of benchmark()) console.log(`| ${[...cells(row), `\`${name}\``].join(" | ")} |`);
   } catch (error) {
     console.error(`The benchmark "${name}" failed:`, error);
