@@ -9,9 +9,6 @@ export const configPath = (...names: string[]): string => join(userFolder("confi
 /** A path in the folder of what shijimi remembers between runs. */
 export const statePath = (...names: string[]): string => join(userFolder("state"), ...names);
 
-/** A path in the folder of what can be made again. */
-export const cachePath = (...names: string[]): string => join(userFolder("cache"), ...names);
-
 /** The git root above a folder, else the folder. It starts no process, as the first frame waits for it. */
 export function workspaceRoot(folder = process.cwd()): string {
   const start = realPath(folder);

@@ -1,4 +1,3 @@
-import { randomUUID } from "node:crypto";
 import { accessSync, constants, lstatSync, type Stats } from "node:fs";
 import * as fs from "node:fs/promises";
 import { dirname, isAbsolute, join, posix } from "node:path";
@@ -209,7 +208,7 @@ async function write(root: string, { path, from, to }: FileEdit): Promise<void> 
   if (old?.isDirectory()) await removeEmptyFolders(target);
   const missing: string[] = [];
   for (const folder of ancestors(path)) if (!(await statIfAny(join(root, folder)))) missing.unshift(folder);
-  const temporary = join(dirname(target), `.shijimi-${randomUUID()}.tmp`);
+  const temporary = join(dirname(target), `.shijimi-${crypto.randomUUID()}.tmp`);
   try {
     for (const folder of missing.toReversed()) {
       const bits = to.folders && Object.hasOwn(to.folders, folder) ? to.folders[folder] : undefined;

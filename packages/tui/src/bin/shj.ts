@@ -1,15 +1,5 @@
 #!/usr/bin/env node
-import { errorCode, errorMessage, printable } from "@shijimi/core";
-import { createProgram } from "../cli/program.ts";
-import { useCompileCache } from "../compile-cache.ts";
+import { useCompileCache } from "./compile-cache.ts";
 
 useCompileCache();
-
-// A reader that has seen enough, such as `head`, is no error.
-process.stdout.on("error", (error) => process.exit(errorCode(error) === "EPIPE" ? 0 : 1));
-
-createProgram()
-  .parseAsync()
-  .catch((error: unknown) => {
-    process.stderr.write(`shj: ${printable(errorMessage(error))}\n`, () => process.exit(1));
-  });
+void import("../cli/launch.ts");

@@ -1,7 +1,8 @@
 import { enableCompileCache } from "node:module";
-import { cachePath } from "./paths.ts";
+import { join } from "node:path";
+import { userFolder } from "@shijimi/core/system";
 
 /** The files that load after this call are compiled once and kept. */
 export function useCompileCache(): void {
-  enableCompileCache(cachePath("compiled"));
+  enableCompileCache(join(userFolder("cache"), "compiled"));
 }
