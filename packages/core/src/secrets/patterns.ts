@@ -4,6 +4,9 @@
 /** Offsets into a text; the end is exclusive. */
 export type Span = readonly [start: number, end: number];
 
+/** A token starts a word, or follows a `\n` that is spelled out, as in JSON. */
+const token = ({ source }: RegExp): RegExp => new RegExp(String.raw`(?<![\w-](?<!\\[nrt]))` + source, "dg");
+
 /** In each, the first group is the secret. */
 const SHAPES = [
   /:\/\/[^\s:/@]{0,128}:(?![$<{*]|%(?![\dA-F]{2}))([^\s/]{1,256})@/dg,
@@ -20,9 +23,11 @@ const SHAPES = [
   /[A-Z]_KEY["']? ?[=:] ?["']?(?:base64:)?(?=[a-zA-Z+/]{0,64}\d)([A-Za-z0-9+/]{24,}=*)(?![\w(.])/dg,
   /<(?:password|secret|token|apikey)>([^<$\n]{4,256})</dgi,
   /[?&](?:sig|signature|x-amz-signature|key)=([\w%+/=-]{20,})/dgi,
-  /(?<![\w-])(eyJ[\w-]{8,4096}\.eyJ[\w-]{8,8192}\.[\w-]*)/dg,
-  /(?<![\w-])((?:sk-|[sr]k_(?:live|test)_|whsec_|gl(?:pat|rt)-|gh[pousr]_|hf_|gsk_|xai-|pypi-|dop_v1_|ya29\.)(?=[a-zA-Z_-]{0,64}\d)[\w-]{20,})/dg,
-  /\b(AIza[\w-]{35}|A[KS]IA[A-Z0-9]{16}\b|AGE-SECRET-KEY-1[A-Z0-9]{58})/dg,
+  token(/(eyJ[\w-]{8,4096}\.eyJ[\w-]{8,8192}\.[\w-]*)/),
+  token(
+    /((?:sk-|[sr]k_(?:live|test)_|whsec_|gl(?:pat|rt)-|gh[pousr]_|hf_|gsk_|xai-|pypi-|dop_v1_|ya29\.)(?=[a-zA-Z_-]{0,64}\d)[\w-]{20,})/,
+  ),
+  /(?<!\w(?<!\\[nrt]))(AIza[\w-]{35}|A[KS]IA[A-Z0-9]{16}\b|AGE-SECRET-KEY-1[A-Z0-9]{58})/dg,
   // A line from the middle of a key, as a diff shows it: with no BEGIN above.
   /^[ \t+-]{0,16}(?=.{0,63}[g-z])(?=.{0,63}[G-Z])(?=.{0,63}\d)([A-Za-z0-9+/]{63,76})\r?$/dgm,
 ];

@@ -44,10 +44,37 @@ describe("maskSecrets", () => {
     ["key § refused", `sk-ant-oat01-${random(60)}`],
     ["id § refused", "AKIA" + "Q7ZR2KX9LM4TB8WD"],
     ["got §", `eyJ${random(20)}.eyJ${random(30)}.${random(30)}`],
+    ...["ghp_", "npm_"].flatMap((prefix) =>
+      ['"a\\n§"', "\x1b[32m§\x1b[0m", "キーは§です"].map((text) => [text, prefix + random(36)]),
+    ),
+    ['"a\\t§"', `sk-proj-${random(40)}`],
+    ['"a\\n§"', "AKIA" + "Q7ZR2KX9LM4TB8WD"],
+    ["{ password: \x1b[32m'§'\x1b[39m }", "hunter2"],
+    ["\x1b[01;31m\x1b[KAPI_KEY\x1b[m\x1b[K=§", "abcdefgh"],
+    ["using §.", `glpat-${random(27)}.01.${random(9)}`],
   ])("hides the secret in %j", async (text, secret) => {
     const masked = await maskSecrets(text.replace("§", secret));
     expect(masked).not.toContain(secret);
     if (!text.startsWith("aws")) expect(masked).toBe(text.replace("§", "[secret]"));
+  });
+
+  it.each(["https://§:x-oauth-basic@github.com/", "aws_secret_access_key =\n §"])(
+    "leaves no end of the secret in %j",
+    async (text) =>
+      expect(await maskSecrets(text.replace("§", random(40)))).not.toContain(random(40).slice(-4)),
+  );
+
+  it("hides the same wherever colours fall", async () => {
+    const text = `a TOKEN=${random(16)} b\npassword: 'hunter2' ghp_${random(36)}`;
+    const plain = await maskSecrets(text);
+    await fc.assert(
+      fc.property(fc.array(fc.nat(text.length)), async (places) => {
+        const coloured = places
+          .toSorted((a, b) => b - a)
+          .reduce((all, at) => `${all.slice(0, at)}\x1b[1m${all.slice(at)}`, text);
+        expect((await maskSecrets(coloured)).replaceAll("\x1b[1m", "")).toBe(plain);
+      }),
+    );
   });
 
   it.each([
@@ -119,6 +146,10 @@ describe("maskSecrets", () => {
     "curl ",
     "-----BEGIN PRIVATE KEY-----",
     "xoxb-",
+    "\x1b[1m",
+    "a.",
+    "\\nsk-",
+    `ghp_${random(36)}/`,
     "A_KEY=",
     "name: TOKEN\n ",
     " ",
