@@ -1,4 +1,3 @@
-import { once } from "node:events";
 import { resolve } from "node:path";
 import { MarkdownText } from "@shijimi/core";
 import { citedLine, type Exchange } from "@shijimi/core/chat";
@@ -51,7 +50,7 @@ export async function openLink(app: App, { citations }: Exchange, { href, image 
     return app.say(`Not opened, as it is neither a checked citation nor a web page: ${href}`, "warning");
   try {
     const { default: open } = await import("open");
-    await once(await open(new URL(href).href), "spawn");
+    await open(new URL(href).href);
     app.say(`Opened ${href}`);
   } catch {
     copyText(app, href, "chat");

@@ -256,6 +256,7 @@ it("previews a repository image, loads a remote one only when asked, and opens o
   await expect
     .poll(() => existsSync(join(bin, "opened")) && read(bin, "opened"))
     .toBe(`${server.url}/a?b=1\n`);
+  await editor.see("Opened http");
 });
 
 it("previews a JPEG, from the repository and, once agreed, from the web", async () => {
