@@ -14,6 +14,7 @@ const pidOf = (t) => t.received("initialize").at(-1).pid;
 it.each([
   [{ command: "no-such-agent" }, "agent-missing", /"no-such-agent" was not found/],
   [{ command: "/nowhere/codex-acp" }, "agent-missing", /npm install -g @agentclientprotocol\/codex-acp/],
+  [node("\0"), "agent-exited", /could not be started.*null bytes/],
   [node('console.error("bad flag"); process.exit(2)'), "agent-exited", /exited with code 2[^]*bad flag/],
   [node('require("fs").closeSync(1); setInterval(() => {}, 1e3)'), "agent-exited", /SIGTERM/],
   [

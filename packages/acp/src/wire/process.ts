@@ -1,4 +1,8 @@
-import { type ChildProcess, spawn as spawnPlain } from "node:child_process";
+import {
+  type ChildProcess,
+  type ChildProcessWithoutNullStreams,
+  spawn as spawnPlain,
+} from "node:child_process";
 import { PassThrough, type Readable, type Writable } from "node:stream";
 import { errorMessage } from "@shijimi/core";
 import { spawn } from "cross-spawn";
@@ -46,6 +50,8 @@ const HAS_GROUPS = process.platform !== "win32";
 /** Its input ends only when we die, however we die. Then it ends the group named by `$1`. */
 const WATCHDOG = 'read -r _; sleep 1; kill -s TERM -- "-$1" && sleep 2 && kill -s KILL -- "-$1"';
 
+const notStarted = (error: unknown): string => `could not be started (${errorMessage(error)})`;
+
 function signalGroup(child: ChildProcess, signal: NodeJS.Signals): void {
   try {
     if (HAS_GROUPS) process.kill(-child.pid!, signal);
@@ -68,7 +74,13 @@ export function startProgram(
   [command = "", ...args]: readonly string[],
   { cwd, environment }: { cwd: string; environment: NodeJS.ProcessEnv },
 ): RunningProgram {
-  const child = spawn(command, args, { cwd, env: environment, detached: HAS_GROUPS, windowsHide: true });
+  let child: ChildProcessWithoutNullStreams;
+  try {
+    child = spawn(command, args, { cwd, env: environment, detached: HAS_GROUPS, windowsHide: true });
+  } catch (error) {
+    const exited = Promise.resolve({ how: notStarted(error), stderr: "" });
+    return { input: new PassThrough().resume(), output: new PassThrough().end(), exited, end: () => exited };
+  }
   const { stdin: input, stdout: output } = child;
   const watchdog = HAS_GROUPS && child.pid ? watch(child.pid) : undefined;
   const timers: NodeJS.Timeout[] = [];
@@ -85,7 +97,7 @@ export function startProgram(
       timers.forEach(clearTimeout);
       resolve({ how, stderr: stderr.trim() });
     };
-    child.on("error", (error) => finish(`could not be started (${errorMessage(error)})`));
+    child.on("error", (error) => finish(notStarted(error)));
     child.on("exit", (code, signal) => {
       const how = signal ? `was ended by ${signal}` : `exited with code ${code}`;
       running = false;
