@@ -1,5 +1,5 @@
 import { existsSync, readFileSync, realpathSync } from "node:fs";
-import { basename, dirname, extname, join } from "node:path";
+import { basename, dirname, extname, join, parse } from "node:path";
 import { isWithin } from "@shijimi/core/system";
 import which from "which";
 import type { Settings } from "../settings/schema.ts";
@@ -12,7 +12,7 @@ export interface ServerProgram {
   /** It notices by itself when a file that is not open changes. */
   readonly watches?: boolean;
   /** The first major version of its npm package that has a server. */
-  readonly since?: number;
+  readonly since?: number | undefined;
 }
 
 /** A language server, and the files it is for. */
@@ -28,8 +28,10 @@ export interface ServerKind {
   readonly environment?: Readonly<Record<string, string>> | undefined;
   /** Its initialization options, and the answer when it asks for configuration. */
   readonly options?: Readonly<Record<string, unknown>> | undefined;
-  /** Other files that it reads, and must be told of if it does not watch. */
-  readonly manifests?: readonly string[];
+  /** Other file types that it reads, and must be told of if it does not watch. */
+  readonly alsoReads?: readonly string[];
+  /** The ignored folder, beside each manifest, that an install changes. */
+  readonly packages?: { readonly manifest: string; readonly folder: string };
   /** How to get it. */
   readonly install?: string | undefined;
 }
@@ -43,7 +45,8 @@ const DEFAULTS: readonly (ServerKind & { name: (typeof DEFAULT_SERVERS)[number] 
     ],
     fileTypes: ["ts", "tsx", "mts", "cts", "js", "jsx", "mjs", "cjs"],
     roots: [],
-    manifests: ["tsconfig.json", "jsconfig.json", "package.json"],
+    alsoReads: ["json"],
+    packages: { manifest: "package.json", folder: "node_modules" },
     // Otherwise opening a JavaScript file installs packages from the network. Each program has its own word.
     options: {
       disableAutomaticTypingAcquisition: true,
@@ -94,10 +97,11 @@ export function serverKinds(settings: Settings["language-servers"]): ServerKind[
     const base = DEFAULTS.find((kind) => kind.name === name);
     const { enabled = true, command, args, environment, ...own } = settings[name] ?? {};
     if (!enabled) return [];
-    const programs = command ? [{ command }] : (base?.programs ?? []);
+    const known = base?.programs.find((program) => command && program.command === parse(command).name);
+    const programs = command ? [{ ...known, command, since: undefined }] : (base?.programs ?? []);
     const kind: ServerKind = {
       // Another program is not told what suits the default one.
-      ...(!command && base),
+      ...((!command || known) && base),
       name,
       programs: args ? programs.map((program) => ({ ...program, args })) : programs,
       fileTypes: own["file-types"] ?? base?.fileTypes ?? [],
@@ -109,7 +113,7 @@ export function serverKinds(settings: Settings["language-servers"]): ServerKind[
   });
 }
 
-export function handles({ fileTypes }: ServerKind, path: string): boolean {
+export function handles({ fileTypes }: Pick<ServerKind, "fileTypes">, path: string): boolean {
   return fileTypes.includes(extensionOf(path)) || fileTypes.includes(basename(path));
 }
 

@@ -28,7 +28,9 @@ export class DiskChanges {
     return [...new Set([...before.keys(), ...now.keys()])]
       .filter((path) => before.get(path) !== now.get(path))
       .map((path) => {
-        const type = !now.has(path) ? "Deleted" : before.has(path) ? "Changed" : "Created";
+        // tsc looks into a folder again only when told that it is new.
+        const known = before.has(path) && basename(path) !== this.#kind.packages?.folder;
+        const type = !now.has(path) ? "Deleted" : known ? "Changed" : "Created";
         return { uri: uriOf(path), type: FileChangeType[type] };
       });
   }
@@ -38,9 +40,12 @@ export class DiskChanges {
     const repository = await Repository.find({ root: this.#root });
     if (!repository) return stamps;
     const names = (await Promise.all([repository.trackedFiles(), repository.untrackedFiles()])).flat();
-    const { roots, manifests = [] } = this.#kind;
-    const others = new Set([...roots, ...manifests]);
-    const ours = names.filter((name) => handles(this.#kind, name) || others.has(basename(name)));
+    const { fileTypes, roots, alsoReads = [], packages } = this.#kind;
+    const read = { fileTypes: [...fileTypes, ...roots, ...alsoReads] };
+    const ours = names.flatMap((name) => [
+      ...(handles(read, name) ? [name] : []),
+      ...(packages?.manifest === basename(name) ? [join(name, "..", packages.folder)] : []),
+    ]);
     // One by one, to leave the thread pool free for saves.
     for (const name of ours) {
       const path = join(repository.root, name);

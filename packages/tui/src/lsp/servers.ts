@@ -154,7 +154,8 @@ export class LanguageServers extends EventEmitter<LanguageServersEvents> {
     });
   }
 
-  #start(server: Server): void {
+  /** `passedOver` says why the programs tried before did not start. */
+  #start(server: Server, passedOver = ""): void {
     const { kind, programs, root } = server;
     const { command, args = [], watches } = programs[0]!;
     const name = basename(command);
@@ -180,7 +181,7 @@ export class LanguageServers extends EventEmitter<LanguageServersEvents> {
       if (this.#closed) return;
       if (!started && programs.length > 1) {
         programs.shift();
-        return this.#start(server);
+        return this.#start(server, `${passedOver}; nor did ${name} (${reason})`);
       }
       if (Date.now() - startedAt > HEALTHY_MS) server.restarts = 0;
       if (started && server.restarts++ < MAX_RESTARTS) {
@@ -188,7 +189,10 @@ export class LanguageServers extends EventEmitter<LanguageServersEvents> {
         return this.#start(server);
       }
       const what = started ? `crashed ${MAX_RESTARTS + 1} times` : "did not start";
-      this.emit("problem", `${name} ${what}; :lsp-restart tries again (${reason})`);
+      this.emit(
+        "problem",
+        `${name} ${what}; :lsp-restart tries again (${reason})${started ? "" : passedOver}`,
+      );
     });
   }
 }

@@ -93,12 +93,33 @@ describe.each([
     expect(errors()).toEqual([]);
   });
 
-  it("follows a change of tsconfig.json on disk", async () => {
-    const root = repository({ ...TYPESCRIPT_PROJECT, "a.ts": "export const same = (n) => n;\n" });
+  const STRICT = TYPESCRIPT_PROJECT["tsconfig.json"];
+  it.each([
+    [
+      "an extended tsconfig",
+      "export const same = (n) => n;",
+      "'any'",
+      { "base.json": STRICT.replace("true", "false") },
+    ],
+    [
+      "an install",
+      'export { a } from "dep";',
+      "Cannot find module",
+      { "node_modules/dep/index.d.ts": "export const a: 1;" },
+    ],
+  ])("follows %s on disk", async (_what, text, complaint, change) => {
+    const root = repository({
+      ".gitignore": "node_modules",
+      "package.json": "{}",
+      "tsconfig.json": '{"extends":"./base.json"}',
+      "base.json": STRICT,
+      "a.ts": text,
+    });
     const { servers, open, errors } = workspace({ typescript }, root);
     open("a.ts");
-    await expect.poll(errors).toEqual([expect.stringContaining("implicitly has an 'any' type")]);
-    writeFiles(root, { "tsconfig.json": TYPESCRIPT_PROJECT["tsconfig.json"].replace("true", "false") });
+    await expect.poll(errors).toEqual([expect.stringContaining(complaint)]);
+    await servers.checkDisk();
+    writeFiles(root, change);
     await servers.checkDisk();
     await expect.poll(errors).toEqual([]);
   });
@@ -115,6 +136,18 @@ describe("the choice of a TypeScript server", () => {
     expect(problems).toEqual([]);
   });
 
+  it("gives each one's reason when none starts", async () => {
+    const PATH = programFolder(TSC);
+    addProgram(PATH, "typescript-language-server", "echo 'Error: no tsserver' >&2; exit 1");
+    const { open, problems } = workspace({ typescript: { environment: { PATH }, args: ["--no-such-flag"] } });
+    open("a.ts", "");
+    await expect
+      .poll(() => problems)
+      .toEqual([
+        expect.stringMatching(/^tsc did not start.*; nor did typescript-language-server .*no tsserver/),
+      ]);
+  });
+
   it("passes over a tsc that is too old to be one", async () => {
     const PATH = programFolder({ tsc: "typescript/bin/tsc" });
     const { servers, root, open } = workspace({ typescript: { environment: { PATH } } });
@@ -122,24 +155,30 @@ describe("the choice of a TypeScript server", () => {
     await expect(servers.hover(join(root, "a.ts"), START)).rejects.toThrow("tsc 7+ is not on PATH");
   });
 
-  it("lets tsc install no types, as it would by itself", async () => {
-    const installs = async (options) => {
-      const PATH = programFolder(TSC);
-      addProgram(PATH, "npm", `: > '${PATH}/ran'`);
-      const root = scratch({
-        "package.json": '{"dependencies":{"jquery":"3"}}',
-        "a.js": 'require("jquery");',
-      });
-      const { servers, open, reported } = workspace({ typescript: { environment: { PATH }, options } }, root);
-      open("a.js");
-      await expect.poll(() => reported.has(join(root, "a.js"))).toBe(true);
-      await servers.hover(join(root, "a.js"), START);
-      return () => existsSync(join(PATH, "ran"));
-    };
-    const [guarded, control] = [await installs({}), await installs({ typescript: {} })];
-    await expect.poll(control).toBe(true);
-    expect(guarded()).toBe(false);
-  });
+  it.each([undefined, "tsc"])(
+    "lets tsc install no types, as it would by itself (command: %s)",
+    async (command) => {
+      const installs = async (options) => {
+        const PATH = programFolder(TSC);
+        addProgram(PATH, "npm", `: > '${PATH}/ran'`);
+        const root = scratch({
+          "package.json": '{"dependencies":{"jquery":"3"}}',
+          "a.js": 'require("jquery");',
+        });
+        const { servers, open, reported } = workspace(
+          { typescript: { command, environment: { PATH }, options } },
+          root,
+        );
+        open("a.js");
+        await expect.poll(() => reported.has(join(root, "a.js"))).toBe(true);
+        await servers.hover(join(root, "a.js"), START);
+        return () => existsSync(join(PATH, "ran"));
+      };
+      const [guarded, control] = [await installs({}), await installs({ typescript: {} })];
+      await expect.poll(control).toBe(true);
+      expect(guarded()).toBe(false);
+    },
+  );
 });
 
 describe("a language server", () => {
