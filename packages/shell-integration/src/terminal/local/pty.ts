@@ -41,7 +41,7 @@ export class Pty {
     socket.on("data", ({ length }: Buffer) => {
       if (length >= BUSY_READ_BYTES && this.#open && socket.readableLength === 0) readBatch(fd, onData);
     });
-    // Node 20 takes a hang-up after a short read for the end, and node-pty closes 200 ms after the exit
+    // A stream may take a hang-up after a short read for the end, and node-pty closes 200 ms after the exit
     // whatever is unread. Both lead here, while the kernel still holds the rest.
     const destroy = socket.destroy.bind(socket);
     socket.destroy = (error) => {
