@@ -8,9 +8,13 @@ export class Pacer {
   /** The entry being caught up with, and as much of it as is shown. */
   #state: { goal: Entry & { text: string }; shown: Entry & { text: string } } | undefined;
 
-  /** Call once a frame with the newest entry, and whether it is being streamed. Returns whether more is to come. */
-  advance(entry: Entry | undefined, streaming: boolean): boolean {
+  /**
+   * Call once a frame with the newest entry, and whether it is being streamed. With `hold`, no more of the
+   * same entry is let in. Returns whether more may be to come.
+   */
+  advance(entry: Entry | undefined, streaming: boolean, hold = false): boolean {
     const old = this.#state?.goal.id === entry?.id ? this.#state : undefined;
+    if (old && hold) return true;
     this.#state = undefined;
     if ((entry?.type !== "reply" && entry?.type !== "thought") || !(old ?? streaming)) return false;
     // Reading a text that has grown copies all of it, so a newer one is taken only when the last is used up.

@@ -1,5 +1,6 @@
 import type { AgentSession, Entry } from "@shijimi/acp";
 import type { App } from "../app/app.ts";
+import { FRAME_MS } from "../app/display.ts";
 import { focusSide } from "../app/side-column.ts";
 import { wrapText } from "../app/status-line.ts";
 import type { View } from "../app/view.ts";
@@ -29,6 +30,8 @@ export class AgentPanel implements View {
   readonly #agents: Agents;
   readonly #prompt: Prompt;
   readonly #pacer = new Pacer();
+  /** A flood is laid out in frames of its own, so that a key's frame does not pay for it. */
+  #nextStep: NodeJS.Timeout | undefined;
   readonly #blocks = new WeakMap<Entry, Block>();
   /** What the text view's block numbers refer to. */
   #shown: { session?: AgentSession | undefined; first?: number | undefined; running?: unknown } = {};
@@ -152,7 +155,12 @@ export class AgentPanel implements View {
       this.#pacer.reset();
     } else if (now.running && now.running !== this.#shown.running) this.text.scrollToEnd();
     this.#shown = now;
-    if (this.#pacer.advance(this.#entries.at(-1), now.running !== undefined)) this.#app.redraw();
+    if (this.#pacer.advance(this.#entries.at(-1), now.running !== undefined, this.#nextStep !== undefined)) {
+      this.#nextStep ??= setTimeout(() => {
+        this.#nextStep = undefined;
+        this.#app.paint();
+      }, FRAME_MS);
+    }
 
     const { input } = this.#prompt;
     const promptRows = this.typing ? Math.min(input.height(width - 2), PROMPT_ROWS) : input.text ? 1 : 0;

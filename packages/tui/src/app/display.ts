@@ -4,7 +4,7 @@ import { Surface } from "../screen/surface.ts";
 import type { Settings } from "../settings/schema.ts";
 
 /** Changes that the user did not cause are drawn at most this often, in milliseconds. */
-const FRAME_MS = 16;
+export const FRAME_MS = 16;
 
 // `performance` would load a module before the first frame.
 const now = (): number => process.uptime() * 1000;

@@ -9,6 +9,10 @@ it("shows a growing reply in small steps of whole characters, and catches up aft
       const pacer = new Pacer();
       let [entry, shown] = [{ id: 1, type: "reply", text: "" }, ""];
       const frame = (streaming) => {
+        if (shown) {
+          pacer.advance(entry, streaming, true);
+          expect(pacer.shown(entry).text).toBe(shown);
+        }
         const more = pacer.advance(entry, streaming);
         const { text } = pacer.shown(entry);
         expect(text.length - shown.length).toBeLessThan(4098);
