@@ -100,8 +100,8 @@ export default (async function* () {
     // A proposal waits for the user, so its weight rides on a call that both servers answer at once.
     for (const [work, rounds, bytes, atMost] of [
       ["IDE call, small", 3000, 0, 2],
-      ["IDE call, 1 MB", 21, 1e6, 0.2],
-      ["IDE call, 10 MB", 3, 1e7, 0.2],
+      ["IDE call, 1 MB", 101, 1e6, 0.2],
+      ["IDE call, 10 MB", 9, 1e7, 0.2],
     ] as const) {
       const params = { name: "checkDocumentDirty", arguments: { filePath: path, contents: source(bytes) } };
       const frame = Buffer.from(
