@@ -1,4 +1,5 @@
 import type { AnthropicProvider } from "@ai-sdk/anthropic";
+import type { OpenAICompatibleProvider } from "@ai-sdk/openai-compatible";
 import { errorMessage, ShijimiError } from "../conventions.ts";
 import type { ChatModel } from "./model.ts";
 
@@ -30,7 +31,7 @@ async function connect(
   { api, model }: ApiModelOptions,
   baseURL: string,
   apiKey: string,
-): Promise<ReturnType<AnthropicProvider>> {
+): Promise<ReturnType<AnthropicProvider | OpenAICompatibleProvider>> {
   if (api === "anthropic")
     return (await import("@ai-sdk/anthropic")).createAnthropic({ baseURL, apiKey })(model);
   return (await import("@ai-sdk/openai-compatible")).createOpenAICompatible({ name: api, baseURL, apiKey })(
