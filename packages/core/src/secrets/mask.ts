@@ -36,8 +36,8 @@ async function vendorSecrets(text: string): Promise<Span[]> {
 }
 
 const COLOUR = /\x1b\[[\d;:]{0,64}[mK]/g;
-/** What is left of a token when a scanner stops inside it. A full stop after it is not part of it. */
-const REST = /(?:[\w+/=-]|\.(?=\w))*/y;
+/** A scanner may stop inside a token. A full stop after it is not part of it. */
+const TOKEN_END = /[^\w+/=.-]|\.(?!\w)|$/g;
 
 /** Takes offsets in `text` without its colours, in rising order, to offsets in `text`. */
 function throughColours(text: string): (offset: number, side: "start" | "end") => number {
@@ -60,8 +60,8 @@ async function findSecrets(text: string): Promise<Span[]> {
   for (const [start, end] of found) {
     const last = spans.at(-1);
     if (last && end <= last[1]) continue;
-    REST.lastIndex = end;
-    const whole = REST.test(text) ? REST.lastIndex : end;
+    TOKEN_END.lastIndex = end;
+    const whole = TOKEN_END.exec(text)!.index;
     if (last && start < last[1]) last[1] = whole;
     else spans.push([start, whole]);
   }

@@ -64,6 +64,9 @@ describe("maskSecrets", () => {
       expect(await maskSecrets(text.replace("§", random(40)))).not.toContain(random(40).slice(-4)),
   );
 
+  it("hides a token that runs on for ten megabytes", async () =>
+    expect(await maskSecrets(`ghp_${random(36)}/${"a/".repeat(5e6)} end`)).toBe("[secret] end"));
+
   it("hides the same wherever colours fall", async () => {
     const text = `a TOKEN=${random(16)} b\npassword: 'hunter2' ghp_${random(36)}`;
     const plain = await maskSecrets(text);
